@@ -1,0 +1,1 @@
+"""Tell a reinforcement-learning agent what you know, at any time."""

@@ -1,0 +1,46 @@
+"""The arrays that advice compiles to. Fixed kernels read them, so new advice compiles nothing."""
+
+from typing import NamedTuple
+
+from tutelage.arrays import Bools, Doubles, Ints
+
+# Kinds of unit. The first three test a *margin*, a number computed from the observation, and
+# learning may move their boundary.
+ABOVE = 0  # margin > 0
+AT_LEAST = 1  # margin >= 0
+FUZZY = 2  # holds to the degree logistic(margin); read crisply, margin > 0
+FIXED = 3  # true or false as computed, never refined: equality, the previous action, a function
+BEFORE = 4  # its one link's unit, as it was on the previous step; false as an episode starts
+ALL = 5  # all its links hold
+ANY = 6  # any of its links holds
+
+# Kinds of vote.
+DO = 0
+DO_NOT = 1
+NEVER = 2
+
+
+class Units(NamedTuple):
+    """Conditions as a graph. Links lead to earlier units, except those of `BEFORE` units."""
+
+    kind: Ints
+    first_link: Ints  # unit u owns links first_link[u] to first_link[u + 1] - 1
+    source: Ints  # per link, the unit that it reads
+    negated: Bools  # per link
+
+
+class Votes(NamedTuple):
+    """Conclusions: while `unit` holds, a vote speaks for or against one action slot."""
+
+    unit: Ints
+    kind: Ints
+    rule: Ints  # the rule as the user wrote it
+
+
+class Reading(NamedTuple):
+    """What the advice, exactly as written, makes of one state."""
+
+    features: Doubles  # the LET values that are not merely entries of the observation
+    margins: Doubles  # per unit; zero for kinds that have none
+    truth: Bools  # per unit
+    slots: Ints  # per vote, the slot that it names here, or -1 for none

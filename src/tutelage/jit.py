@@ -1,0 +1,84 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from tutelage([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+# Everything that vectorises sums, and nothing that assumes away NaN or infinity.
+_VECTOR_MATH = {"nsz", "arcp", "contract", "reassoc"}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, with exact floating-point arithmetic.
+
+    Reference counting is off. That makes passing tuples of arrays free and compilation quicker,
+    and turns an accidental allocation into a compile error.
+    """
+    return compiled(function, _nrt=False)
+
+
+def vector_kernel(function: F) -> F:
+    """Like `kernel`, but sums may be reordered so that they use vector instructions."""
+    return compiled(function, _nrt=False, fastmath=_VECTOR_MATH)
+
+
+def compiled(function: F, **options: Any) -> F:
+    """Compile with Numba's `options`, cached on disk until a source that it may call changes.
+
+    Numba's own cache notices changes to the function's file only, so the folder is named after
+    that file and all that it imports from this package.
+    """
+    users_folder = numba.config.CACHE_DIR
+    source = Path(function.__code__.co_filename)
+    numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(source))
+    try:
+        decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        return cast(F, decorate(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@cache
+def _cache_root() -> Path:
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "tutelage"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        # Cache files are pickles, so a shared, predictable folder would not be safe.
+        return Path(tempfile.mkdtemp(prefix="tutelage-"))
+    return root
+
+
+@cache
+def _fingerprint(source: Path) -> str:
+    sources, pending = set(), [source]
+    while pending:
+        path = pending.pop()
+        if path not in sources:
+            sources.add(path)
+            pending += _imports(path)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]
+
+
+@cache
+def _imports(source: Path) -> list[Path]:
+    """The files of this package that `source` names in its top-level `from` imports."""
+    modules = []
+    for dotted, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        module = _PACKAGE.joinpath(*dotted.split("."))
+        modules += [module, *(module / name for name in re.findall(r"\w+", names))]
+    files = [file for m in modules for file in (m.with_suffix(".py"), m / "__init__.py")]
+    return [file for file in files if file.is_file() and file != _PACKAGE / "__init__.py"]

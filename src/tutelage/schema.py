@@ -1,0 +1,66 @@
+"""What an environment offers, as plain data: the one thing that advice and worlds both know."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+
+Key = str | int
+
+
+@dataclass(frozen=True)
+class Field:
+    """One array of numbers within an observation or an `info` dictionary.
+
+    Attributes:
+        path: The keys that lead to it through dictionaries and tuples; empty for a bare array.
+        shape: Empty for a single number.
+        low, high: Each entry's bounds in C order, infinite where unknown.
+        integer: Whether entries are always whole numbers.
+        categorical: Whether they are labels (Discrete and MultiDiscrete) and not amounts.
+    """
+
+    path: tuple[Key, ...]
+    shape: tuple[int, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    integer: bool = False
+    categorical: bool = False
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+@dataclass(frozen=True)
+class Component:
+    """One choice within an action: a whole number from `start` to `start + size - 1`."""
+
+    size: int
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Schema:
+    """An environment's observations and actions, flattened.
+
+    A flat observation is every field's entries end to end, as the environment's own numbers.
+    A *slot* is one value of one action component; slots too are numbered end to end.
+
+    Attributes:
+        compound: Whether an action is an array of components and not a single number.
+        info: The numbers seen in `info` so far. An environment may add more on later steps.
+    """
+
+    fields: tuple[Field, ...]
+    components: tuple[Component, ...]
+    compound: bool = False
+    info: tuple[Field, ...] = ()
+
+    @property
+    def observation_size(self) -> int:
+        return sum(field.size for field in self.fields)
+
+    @property
+    def first_slots(self) -> tuple[int, ...]:
+        """Each component's first slot, then the number of slots."""
+        return tuple(accumulate((component.size for component in self.components), initial=0))
