@@ -1,0 +1,1 @@
+"""Experiments over many seeds: running them, their statistics and their plots."""

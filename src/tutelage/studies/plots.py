@@ -1,0 +1,96 @@
+"""Learning curves, drawn without pyplot so that they need no display and touch no global state."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import EngFormatter
+from numpy.typing import ArrayLike
+
+from tutelage.arrays import Doubles
+
+# From Okabe and Ito's palette, which readers with colour blindness can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
+GREY = "#666666"
+
+Curve = tuple[ArrayLike, ArrayLike]  # rising steps, and the return at each
+
+
+def panels(rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
+    """A figure and its panels in reading order."""
+    width, height = (8.0, 4.5) if rows == columns == 1 else (4.6 * columns, 3.4 * rows)
+    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+    figure.subplots(rows, columns)
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.25)
+    return figure, figure.axes
+
+
+def label_curves(axes: Axes, title: str, ylabel: str = "return per episode") -> None:
+    """Title and label a panel of returns against steps, once its curves are drawn."""
+    axes.set_title(title, loc="left")
+    axes.set(xlabel="training steps", ylabel=ylabel)
+    if axes.get_xscale() == "linear":
+        axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False)
+
+
+def binned(steps: ArrayLike, returns: ArrayLike, points: int = 100) -> tuple[Doubles, Doubles]:
+    """A curve of at most `points` points: the mean step and return within equal spans of steps."""
+    x, y = np.asarray(steps, dtype=float), np.asarray(returns, dtype=float)
+    if not len(x):
+        return x, y
+    bins = np.maximum(np.ceil(x / max(x.max(), 1) * points).astype(int), 1)
+    counts = np.bincount(bins)
+    filled = counts > 0
+    x_means, y_means = (np.bincount(bins, v)[filled] / counts[filled] for v in (x, y))
+    return x_means, y_means
+
+
+def draw_seeds(axes: Axes, curves: Sequence[Curve], label: str, color: str) -> None:
+    """Draw the median of several seeds' curves, over a band that holds their middle half.
+
+    A seed that stopped early keeps its last value, so that the median is not left to slow seeds.
+    """
+    arrays = [(np.asarray(x, dtype=float), np.asarray(y, dtype=float)) for x, y in curves]
+    arrays = [(x, y) for x, y in arrays if len(x)]
+    if not arrays:
+        return
+    grid = np.linspace(min(x[0] for x, _ in arrays), max(x[-1] for x, _ in arrays), 300)
+    low, middle, high = np.percentile([np.interp(grid, x, y) for x, y in arrays], [25, 50, 75], 0)
+    axes.fill_between(grid, low, high, color=color, alpha=0.18, linewidth=0)
+    axes.plot(grid, middle, color=color, label=label, linewidth=2)
+
+
+def mark_steps(axes: Axes, marks: Iterable[tuple[int, str]]) -> None:
+    """Draw a labelled upright line at each step, as where advice arrived."""
+    for step, label in marks:
+        axes.axvline(step, color=ORANGE, linestyle="--", linewidth=1.2, clip_on=False)
+        axes.annotate(
+            label,
+            (step, 0),
+            xycoords=("data", "axes fraction"),
+            xytext=(4, 6),
+            textcoords="offset points",
+            rotation=90,
+            fontsize=8,
+            color=GREY,
+        )
+
+
+def mark_target(axes: Axes, target: float) -> None:
+    axes.axhline(target, color=GREY, linestyle=":", linewidth=1.2, label=f"target ({target:g})")
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Write the figure in the format that the suffix names. Dollar signs in labels stay text."""
+    for text in figure.findobj(Text):
+        # Ticks on a logarithmic axis are Matplotlib's own formulas.
+        text.set_parse_math(text.get_text().startswith(r"$\mathdefault") or not text.get_text())
+    figure.savefig(path)
