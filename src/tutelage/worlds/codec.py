@@ -1,0 +1,166 @@
+"""Between an environment's own observations, masks and actions, and flat arrays."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, islice
+from typing import Any
+
+import numpy as np
+
+from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.errors import TutelageError
+from tutelage.schema import Component, Field, Schema
+from tutelage.worlds.spaces import Description, check_actions, fields_of, leaves, spell
+
+
+class WorldError(TutelageError):
+    """An observation, reward or mask that cannot be learned from."""
+
+
+class Codec:
+    """Translates for one pair of spaces. It needs only their description, not the environment.
+
+    Attributes:
+        schema: The spaces, flattened. It knows nothing of `info`.
+        notices: What was left out of the observation.
+    """
+
+    def __init__(self, spaces_description: Description):
+        observation, self._action = spaces_description["observation"], spaces_description["action"]
+        check_actions(self._action)
+        fields = tuple(field for field in fields_of(observation) if field.size)
+        if not fields:
+            raise TutelageError(
+                f"The observation (a {observation['kind']} space) holds no fixed array of numbers. "
+                "Encode it as a Box, in a gymnasium.ObservationWrapper."
+            )
+        components = tuple(
+            Component(int(high - low) + 1, int(low))
+            for field in fields_of(self._action)
+            for low, high in zip(field.low, field.high, strict=True)
+        )
+        self.schema = Schema(fields, components, compound=self._action["kind"] != "Discrete")
+        self.notices = [
+            f"{spell(path)} is left out: it is a {leaf['kind']}, not a fixed array of numbers."
+            for path, leaf in leaves(observation)
+            if "shape" not in leaf
+        ]
+        ends = accumulate(field.size for field in fields)
+        self._parts = [(f, end - f.size, end) for f, end in zip(fields, ends, strict=True)]
+        self._ones = np.ones(self.schema.observation_size)
+        self._shifts = [
+            component.start - first
+            for component, first in zip(components, self.schema.first_slots, strict=False)
+        ]
+        only = fields[0]
+        self._plain_shape = only.shape if not only.path and not only.categorical else None
+
+    def flatten(self, observation: Any, out: Doubles) -> None:
+        """Write an observation's numbers into `out`, refusing any that its space rules out."""
+        if type(observation) is np.ndarray and observation.shape == self._plain_shape:
+            out[:] = observation.ravel()
+        else:
+            for field, start, end in self._parts:
+                _write(field, observation, out, start, end)
+        # One NaN or infinity spoils the sum, and summing is far quicker than testing each entry.
+        if not math.isfinite(out.dot(self._ones)):
+            for field, start, end in self._parts:
+                values = out[start:end]
+                _refuse_any(field, values, ~np.isfinite(values), "Observations must be finite.")
+
+    def unbatch(self, observation: Any) -> list[Any] | None:
+        """The observations within a batch of them, or None if this is a single one."""
+        field = self.schema.fields[0]
+        shape = np.shape(_find(field, observation))
+        if shape[1:] != field.shape or not shape:
+            return None
+        return [select_lane(observation, lane) for lane in range(shape[0])]
+
+    def read_mask(self, mask: Any, out: Bools) -> None:
+        """Write a mask into `out`. It has a flag per slot, or an array of flags per component."""
+        if isinstance(mask, tuple | list) and mask:
+            mask = np.concatenate([np.ravel(part) for part in mask])
+        mask = np.asarray(mask)
+        if mask.size != out.size or mask.dtype.kind not in "biuf":
+            raise WorldError(
+                f"An action mask needs {out.size} flags, one for each value of each choice, but "
+                f"this one is {mask!r}. Mend it, or pass --ignore-mask."
+            )
+        out[:] = mask.ravel()
+
+    def action(self, slots: Ints) -> Any:
+        """The environment's own action, given one slot per component."""
+        if not self.schema.compound:
+            return slots.item(0) + self._shifts[0]
+        return _assemble(self._action, iter((slots + self._shifts).tolist()))
+
+    def slots(self, action: Any) -> list[int]:
+        """The slots of one of the environment's own actions: the inverse of `action`."""
+        fields = fields_of(self._action)
+        values = np.empty(len(self._shifts))
+        ends = accumulate(field.size for field in fields)
+        for field, end in zip(fields, ends, strict=True):
+            _write(field, action, values, end - field.size, end, root="action")
+        return [int(value) - shift for value, shift in zip(values, self._shifts, strict=True)]
+
+
+def select_lane(batch: Any, lane: int) -> Any:
+    """One observation out of a batch, in which dictionaries and tuples hold arrays of lanes."""
+    if isinstance(batch, dict):
+        return {key: select_lane(part, lane) for key, part in batch.items()}
+    if isinstance(batch, tuple) and not isinstance(batch[0], str):
+        return tuple(select_lane(part, lane) for part in batch)
+    return batch[lane]
+
+
+def _find(field: Field, value: Any, root: str = "obs") -> Any:
+    try:
+        for key in field.path:
+            value = value[key]
+    except (LookupError, TypeError):
+        raise WorldError(
+            f"{spell(field.path, root)} is missing. Make the value match its declared space."
+        ) from None
+    return value
+
+
+def _write(field: Field, whole: Any, out: Doubles, start: int, end: int, root: str = "obs") -> None:
+    value = _find(field, whole, root)
+    if (
+        isinstance(value, int | np.integer)
+        and end - start == 1
+        and field.low[0] <= int(value) <= field.high[0]
+    ):
+        out[start] = value
+        return
+    try:
+        out[start:end] = np.asarray(value).reshape(end - start)
+    except (TypeError, ValueError):
+        wanted = f"numbers of shape {field.shape}" if field.shape else "one number"
+        raise WorldError(
+            f"{spell(field.path, root)} should be {wanted}, but it is {value!r:.200}. "
+            "Make the value match its declared space."
+        ) from None
+    if field.categorical or root == "action":
+        values = out[start:end]
+        outside = (values < field.low) | (values > field.high) | (values != np.floor(values))
+        _refuse_any(field, values, outside, "That is outside its declared space.", root)
+
+
+def _refuse_any(field: Field, values: Doubles, bad: Bools, reason: str, root: str = "obs") -> None:
+    if bad.any():
+        entry = int(bad.argmax())
+        index = (int(axis) for axis in np.unravel_index(entry, field.shape))
+        raise WorldError(f"{spell((*field.path, *index), root)} is {values[entry]:g}. {reason}")
+
+
+def _assemble(node: Description, values: Iterator[int]) -> Any:
+    match node["kind"]:
+        case "Discrete":
+            return next(values)
+        case "Tuple":
+            return tuple(_assemble(part, values) for _, part in node["parts"])
+        case "Dict":
+            return {key: _assemble(part, values) for key, part in node["parts"]}
+    entries = list(islice(values, math.prod(node["shape"])))
+    return np.array(entries, node["dtype"]).reshape(node["shape"])
