@@ -34,6 +34,11 @@ def vector_kernel(function: F) -> F:
     return compiled(function, _nrt=False, fastmath=_VECTOR_MATH)
 
 
+def inlined(function: F) -> F:
+    """Paste a function into the kernels that call it, which lets it return a view of an array."""
+    return compiled(function, inline="always")
+
+
 def compiled(function: F, **options: Any) -> F:
     """Compile with Numba's `options`, cached on disk until a source that it may call changes.
 
