@@ -2,6 +2,7 @@
 
 from tutelage.worlds.codec import Codec, WorldError
 from tutelage.worlds.opening import open_world
+from tutelage.worlds.registry import register_worlds
 from tutelage.worlds.user_code import UserCodeError, load_object, names_object
 from tutelage.worlds.world import World
 
@@ -14,3 +15,5 @@ __all__ = [
     "names_object",
     "open_world",
 ]
+
+register_worlds()

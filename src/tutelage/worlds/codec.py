@@ -22,11 +22,13 @@ class Codec:
 
     Attributes:
         schema: The spaces, flattened. It knows nothing of `info`.
+        shifts: Per action component, what turns a slot into the environment's own number.
         notices: What was left out of the observation.
     """
 
     def __init__(self, spaces_description: Description):
-        observation, self._action = spaces_description["observation"], spaces_description["action"]
+        observation = self._observation = spaces_description["observation"]
+        self._action = spaces_description["action"]
         check_actions(self._action)
         fields = tuple(field for field in fields_of(observation) if field.size)
         if not fields:
@@ -45,10 +47,9 @@ class Codec:
             for path, leaf in leaves(observation)
             if "shape" not in leaf
         ]
-        ends = accumulate(field.size for field in fields)
-        self._parts = [(f, end - f.size, end) for f, end in zip(fields, ends, strict=True)]
+        self._parts, self._action_parts = _lay_out(fields), _lay_out(fields_of(self._action))
         self._ones = np.ones(self.schema.observation_size)
-        self._shifts = [
+        self.shifts = [
             component.start - first
             for component, first in zip(components, self.schema.first_slots, strict=False)
         ]
@@ -64,9 +65,19 @@ class Codec:
                 _write(field, observation, out, start, end)
         # One NaN or infinity spoils the sum, and summing is far quicker than testing each entry.
         if not math.isfinite(out.dot(self._ones)):
-            for field, start, end in self._parts:
-                values = out[start:end]
-                _refuse_any(field, values, ~np.isfinite(values), "Observations must be finite.")
+            self.check_finite(out)
+
+    def check_finite(self, flat: Doubles) -> None:
+        """Name the first NaN or infinity in a flat observation."""
+        for field, start, end in self._parts:
+            values = flat[start:end]
+            _refuse_any(field, values, ~np.isfinite(values), "Observations must be finite.")
+
+    def unflatten(self, flat: Doubles) -> Any:
+        """A fresh observation from its numbers, for a space of which nothing was left out."""
+        if self._plain_shape is not None:
+            return flat.astype(self._observation["dtype"]).reshape(self._plain_shape)
+        return _assemble(self._observation, iter(flat.tolist()))
 
     def unbatch(self, observation: Any) -> list[Any] | None:
         """The observations within a batch of them, or None if this is a single one."""
@@ -91,17 +102,15 @@ class Codec:
     def action(self, slots: Ints) -> Any:
         """The environment's own action, given one slot per component."""
         if not self.schema.compound:
-            return slots.item(0) + self._shifts[0]
-        return _assemble(self._action, iter((slots + self._shifts).tolist()))
+            return slots.item(0) + self.shifts[0]
+        return _assemble(self._action, iter((slots + self.shifts).tolist()))
 
     def slots(self, action: Any) -> list[int]:
         """The slots of one of the environment's own actions: the inverse of `action`."""
-        fields = fields_of(self._action)
-        values = np.empty(len(self._shifts))
-        ends = accumulate(field.size for field in fields)
-        for field, end in zip(fields, ends, strict=True):
-            _write(field, action, values, end - field.size, end, root="action")
-        return [int(value) - shift for value, shift in zip(values, self._shifts, strict=True)]
+        values = np.empty(len(self.shifts))
+        for field, start, end in self._action_parts:
+            _write(field, action, values, start, end, root="action")
+        return [int(value) - shift for value, shift in zip(values, self.shifts, strict=True)]
 
 
 def select_lane(batch: Any, lane: int) -> Any:
@@ -111,6 +120,11 @@ def select_lane(batch: Any, lane: int) -> Any:
     if isinstance(batch, tuple) and not isinstance(batch[0], str):
         return tuple(select_lane(part, lane) for part in batch)
     return batch[lane]
+
+
+def _lay_out(fields: tuple[Field, ...]) -> list[tuple[Field, int, int]]:
+    ends = accumulate(field.size for field in fields)
+    return [(field, end - field.size, end) for field, end in zip(fields, ends, strict=True)]
 
 
 def _find(field: Field, value: Any, root: str = "obs") -> Any:
@@ -154,10 +168,10 @@ def _refuse_any(field: Field, values: Doubles, bad: Bools, reason: str, root: st
         raise WorldError(f"{spell((*field.path, *index), root)} is {values[entry]:g}. {reason}")
 
 
-def _assemble(node: Description, values: Iterator[int]) -> Any:
+def _assemble(node: Description, values: Iterator[float]) -> Any:
     match node["kind"]:
         case "Discrete":
-            return next(values)
+            return int(next(values))
         case "Tuple":
             return tuple(_assemble(part, values) for _, part in node["parts"])
         case "Dict":

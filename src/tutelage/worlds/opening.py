@@ -128,9 +128,18 @@ def _wrap(env: Any, ignore_mask: bool) -> World:
                 f"The environment has no {name}. Set self.{name} to a gymnasium.spaces object in "
                 "its constructor."
             )
-    world = VectorWorld(env, ignore_mask) if vector else SingleWorld(env, ignore_mask)
+    world = VectorWorld(env, ignore_mask) if vector else _single_world(env, ignore_mask)
     # Shipped names describe an id's own observations, which a wrapper may have changed.
     inner = env.unwrapped
     if inner.spec and all(getattr(env, name) == getattr(inner, name, None) for name in spaces):
         world.env_id = inner.spec.id
     return world
+
+
+def _single_world(env: Any, ignore_mask: bool) -> World:
+    if hasattr(env.unwrapped, "compiled"):
+        from tutelage.worlds.compiled import CompiledWorld  # Only such worlds need Numba.
+
+        if CompiledWorld.suits(env):
+            return CompiledWorld(env)
+    return SingleWorld(env, ignore_mask)

@@ -39,6 +39,7 @@ class World(ABC):
         waiting: Per lane, whether `reset` was put off. Some vector environments spend a step on
             starting a lane anew: that step ignores the lane's action and is no transition.
         masked: Whether the environment has given a mask that is honoured.
+        compiled: None, or the functions and arrays by which a compiled loop can step this world.
         notices: What the user should be told once.
     """
 
