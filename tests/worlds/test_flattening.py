@@ -116,7 +116,7 @@ def test_an_ended_episode_shows_its_last_state_until_reset():
 def test_truncation_is_told_from_termination():
     world = open_world("CartPole-v1", {"max_episode_steps": 1})
     step(world)
-    assert world.endings[0] == 1
+    assert (world.endings[0], world.time_limit) == (1, 1)
 
 
 def test_masks_come_from_info_or_a_method_unless_ignored():

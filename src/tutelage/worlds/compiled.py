@@ -25,7 +25,7 @@ from tutelage.worlds.simulation import (
     start,
 )
 from tutelage.worlds.spaces import describe, leaves
-from tutelage.worlds.world import World, blame
+from tutelage.worlds.world import World, blame, wrappers
 
 _SEED_RANGE = 2**63
 
@@ -122,11 +122,8 @@ class CompiledWorld(World):
 
     def __init__(self, env: Any):
         super().__init__(env, 1, env.observation_space, env.action_space, ignore_mask=True)
-        limits = [
-            layer._max_episode_steps for layer in _wrappers(env) if isinstance(layer, TimeLimit)
-        ]
         reset, step, simulation = env.unwrapped.compiled
-        self.compiled = Compiled(reset, step, simulation._replace(limit=min(limits, default=0)))
+        self.compiled = Compiled(reset, step, simulation._replace(limit=self.time_limit or 0))
         try:
             env.reset(seed=0)  # Gymnasium's wrappers refuse to render before this.
         except Exception as error:
@@ -141,7 +138,7 @@ class CompiledWorld(World):
         return (
             (inner.reset, inner.step) == (CompiledEnv.reset, CompiledEnv.step)
             and not hasattr(env.unwrapped, "action_masks")
-            and all(type(layer) in plain for layer in _wrappers(env))
+            and all(type(layer) in plain for layer in wrappers(env))
         )
 
     def reset(self, lane: int = 0, seed: int | None = None) -> None:
@@ -166,7 +163,3 @@ class CompiledWorld(World):
             self.codec.check_finite(self._rows[0])
         self._see(0, self.codec.unflatten(self._rows[0]), {})
         self._score(0, reward, ending == TERMINATED, ending == TRUNCATED)
-
-
-def _wrappers(env: Any) -> list[Any]:
-    return [env, *_wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import gymnasium
 import numpy as np
+from gymnasium.wrappers import TimeLimit
 
 from tutelage.arrays import Ints
 from tutelage.errors import TutelageError
@@ -33,6 +34,7 @@ class World(ABC):
 
     Attributes:
         env_id: The Gymnasium id, if there is one and the spaces are still that id's.
+        time_limit: The steps after which Gymnasium truncates an episode, if that is known.
         observations, masks, rewards: One row or entry per lane. Masks have a flag per slot.
         endings: Per lane: 0 running, 1 truncated, 2 terminated.
         raw, infos: Per lane, the observation and `info` as the environment gave them.
@@ -56,6 +58,8 @@ class World(ABC):
         self.env = env
         self.lanes = lanes
         self.env_id: str | None = None
+        limits = [part._max_episode_steps for part in wrappers(env) if isinstance(part, TimeLimit)]
+        self.time_limit: int | None = min(limits, default=env.spec and env.spec.max_episode_steps)
         self.remake: Callable[..., World | None] | None = None
         self.spaces_description = {
             "observation": describe(observation_space),
@@ -134,6 +138,11 @@ class World(ABC):
             raise WorldError(f"The reward is {reward}. Rewards must be finite.")
         self.rewards[lane] = reward
         self.endings[lane] = 2 if terminated else 1 if truncated else 0
+
+
+def wrappers(env: Any) -> list[Any]:
+    """The wrappers around a single environment, outermost first."""
+    return [env, *wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
 
 
 def blame(error: Exception, method: str) -> NoReturn:
