@@ -17,6 +17,7 @@ class Field:
         low, high: Each entry's bounds in C order, infinite where unknown.
         integer: Whether entries are always whole numbers.
         categorical: Whether they are labels (Discrete and MultiDiscrete) and not amounts.
+        single: Whether they are float32, so that the environment's 0.1 is not quite 0.1.
     """
 
     path: tuple[Key, ...]
@@ -25,6 +26,7 @@ class Field:
     high: tuple[float, ...]
     integer: bool = False
     categorical: bool = False
+    single: bool = False
 
     @property
     def size(self) -> int:

@@ -44,3 +44,27 @@ class Reading(NamedTuple):
     margins: Doubles  # per unit; zero for kinds that have none
     truth: Bools  # per unit
     slots: Ints  # per vote, the slot that it names here, or -1 for none
+    values: Doubles  # working space, which `sense` leaves for `remember`
+
+
+class Program(NamedTuple):
+    """Arithmetic over numbered registers: the constants, the loads, then one per instruction."""
+
+    constants: Doubles
+    loads: Ints  # the inputs to copy
+    code: Ints  # rows of an opcode and three arguments; see `opcodes`
+    operands: Ints  # registers, for instructions that take any number of them
+    stores: Ints  # rows of an opcode, a memory cell and the register that `remember` puts there
+
+
+class Circuit(NamedTuple):
+    """All the advice. Memory holds a step count, then when each slot was last taken, then cells."""
+
+    units: Units
+    votes: Votes
+    program: Program
+    sides: Ints  # per unit: the two registers whose difference is its margin, or its memory cell
+    targets: Ints  # per vote: its component, its slot or -1 if computed, and the computed register
+    features: Ints  # per feature, its register
+    first_slots: Ints  # per component, then the number of slots
+    starts: Ints  # per component, the environment's number for its first slot

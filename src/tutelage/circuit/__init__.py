@@ -1,0 +1,1 @@
+"""Checked rules to arrays, and the kernels that read them."""

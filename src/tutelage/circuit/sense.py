@@ -1,0 +1,266 @@
+"""What the advice, exactly as written, makes of a state."""
+
+import math
+
+import numpy as np
+
+from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit import opcodes as op
+from tutelage.circuit.layout import (
+    ALL,
+    AT_LEAST,
+    BEFORE,
+    DO,
+    DO_NOT,
+    FIXED,
+    NEVER,
+    Circuit,
+    Reading,
+)
+from tutelage.jit import kernel
+
+# Units are worked out in Kleene's logic, as 0, 1 or this: AND is the minimum, OR the maximum.
+_UNKNOWN = 0.5
+
+
+@kernel
+def sense(
+    circuit: Circuit, inputs: Doubles, memory: Doubles, previous: Ints, reading: Reading
+) -> int:
+    """Fill `reading`, and return -1 or a fault for `Wiring.describe_fault`.
+
+    A fault is a LET with no value, or a rule that cannot tell whether it applies or what it names.
+    `previous` holds each component's last slot, or -1 as an episode starts.
+    """
+    values, features, votes = reading.values, circuit.features, circuit.votes
+    _compute(circuit, inputs, memory, previous, values)
+    levels = values[len(values) - len(reading.truth) :]
+    _weigh_units(circuit, memory, levels, reading)
+
+    fault = -1
+    for vote in range(len(votes.unit) - 1, -1, -1):
+        slot = circuit.targets[vote, 1]
+        if slot < 0:
+            component = circuit.targets[vote, 0]
+            first, end = circuit.first_slots[component], circuit.first_slots[component + 1]
+            place = values[circuit.targets[vote, 2]] - circuit.starts[component]
+            if 0 <= place < end - first and place == int(place):
+                slot = first + int(place)
+        reading.slots[vote] = slot
+        level = levels[votes.unit[vote]]
+        if (level == _UNKNOWN) | ((level == 1.0) & (slot < 0)):
+            fault = len(features) + 2 * vote + int(level)
+    for feature in range(len(features) - 1, -1, -1):
+        reading.features[feature] = values[features[feature]]
+        if not math.isfinite(reading.features[feature]):
+            fault = feature
+    return fault
+
+
+@kernel
+def remember(circuit: Circuit, memory: Doubles, reading: Reading, action: Ints) -> None:
+    """Move `memory` past the state in `reading`, where each component took its slot in `action`."""
+    memory[0] += 1.0
+    for component in range(len(action)):
+        memory[1 + action[component]] = memory[0]
+    stores = circuit.program.stores
+    for row in range(len(stores)):
+        opcode, cell, value = stores[row, 0], stores[row, 1], reading.values[stores[row, 2]]
+        if opcode == op.SINCE:
+            value = 0.0 if value >= op.LONG_AGO else value + 1.0
+        elif opcode == op.PREVIOUS:
+            memory[cell + 1] = 1.0
+        memory[cell] = value
+
+
+@kernel
+def restrict(circuit: Circuit, reading: Reading, allowed: Bools) -> int:
+    """Clear the slots that NEVER forbids. Return -1, or a component that is left with none."""
+    _strike(circuit, reading, NEVER, allowed)
+    for component in range(len(circuit.starts)):
+        if not _has_slot(circuit, component, allowed):
+            return component
+    return -1
+
+
+@kernel
+def advised(circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bools) -> None:
+    """Mark the slots among which the rules alone would draw.
+
+    For each component these are the allowed slots that a rule names, or else all allowed slots,
+    less those under a DO_NOT unless none would be left.
+    """
+    count = len(circuit.starts)
+    _nominate(circuit, reading, allowed, candidates, count - count, count)
+    _strike(circuit, reading, DO_NOT, candidates)
+    for component in range(count):
+        if not _has_slot(circuit, component, candidates):
+            _nominate(circuit, reading, allowed, candidates, component, component + 1)
+
+
+@kernel
+def _nominate(
+    circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bools, start: int, stop: int
+) -> None:
+    """Mark what is advised, or else what is allowed, for the components from `start` to `stop`."""
+    votes, first_slots = circuit.votes, circuit.first_slots
+    for slot in range(first_slots[start], first_slots[stop]):
+        candidates[slot] = False
+    for vote in range(len(votes.unit)):
+        slot = reading.slots[vote]
+        speaks = votes.kind[vote] == DO and reading.truth[votes.unit[vote]]
+        if speaks and first_slots[start] <= slot < first_slots[stop]:
+            candidates[slot] = allowed[slot]
+    for component in range(start, stop):
+        if not _has_slot(circuit, component, candidates):
+            for slot in range(first_slots[component], first_slots[component + 1]):
+                candidates[slot] = allowed[slot]
+
+
+@kernel
+def _strike(circuit: Circuit, reading: Reading, kind: int, slots: Bools) -> None:
+    votes = circuit.votes
+    for vote in range(len(votes.unit)):
+        if (
+            votes.kind[vote] == kind
+            and reading.truth[votes.unit[vote]]
+            and reading.slots[vote] >= 0
+        ):
+            slots[reading.slots[vote]] = False
+
+
+@kernel
+def _has_slot(circuit: Circuit, component: int, slots: Bools) -> bool:
+    found = False
+    for slot in range(circuit.first_slots[component], circuit.first_slots[component + 1]):
+        found |= slots[slot]
+    return found
+
+
+@kernel
+def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Reading) -> None:
+    units, sides, values = circuit.units, circuit.sides, reading.values
+    for unit in range(len(units.kind)):
+        kind, margin = units.kind[unit], 0.0
+        if kind < FIXED:
+            margin = values[sides[unit, 0]] - values[sides[unit, 1]]
+            level = 1.0 * ((margin > 0.0) | ((margin == 0.0) & (kind == AT_LEAST)))
+            if not math.isfinite(margin):
+                level, margin = _UNKNOWN, 0.0
+        elif kind == FIXED:
+            level = values[sides[unit, 0]]
+            level = _UNKNOWN if math.isnan(level) else level
+        elif kind == BEFORE:
+            level = memory[sides[unit, 0]]
+        else:
+            least, most = 1.0, 0.0
+            for link in range(units.first_link[unit], units.first_link[unit + 1]):
+                level = abs(levels[units.source[link]] - units.negated[link])
+                least, most = min(least, level), max(most, level)
+            level = least if kind == ALL else most
+        levels[unit], reading.truth[unit], reading.margins[unit] = level, level == 1.0, margin
+
+
+@kernel
+def _compute(
+    circuit: Circuit, inputs: Doubles, memory: Doubles, previous: Ints, values: Doubles
+) -> None:
+    constants, loads, code, operands, _ = circuit.program
+    for index in range(len(constants)):
+        values[index] = constants[index]
+    for index in range(len(loads)):
+        values[len(constants) + index] = inputs[loads[index]]
+    first = len(constants) + len(loads)
+    for row in range(len(code)):
+        opcode, a, b, c = code[row, 0], code[row, 1], code[row, 2], code[row, 3]
+        if opcode < op.SUM:
+            value = _arithmetic(opcode, values[a], values[b], c)
+        elif opcode < op.LAST:
+            value = _reduction(opcode, values, operands, a, b)
+        elif opcode == op.LAST:
+            value = circuit.starts[c] + max(previous[c] - circuit.first_slots[c], -1.0)
+        elif opcode == op.WAITED:
+            taken = memory[1 + c]
+            value = min(memory[0] - taken + 1.0, op.LONG_AGO) if taken else op.LONG_AGO
+        elif opcode == op.PREVIOUS:
+            value = memory[b] if memory[b + 1] else values[a]
+        elif values[a] == 0.0:
+            value = memory[b] if memory[b] != 0.0 else op.LONG_AGO
+        else:
+            value = c * values[a]
+        values[first + row] = value if math.isfinite(value) else math.nan
+
+
+@kernel
+def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
+    if math.isnan(x) or math.isnan(y):
+        return math.nan
+    if opcode == op.ADD:
+        return x + y
+    if opcode == op.SUBTRACT:
+        return x - y
+    if opcode == op.MULTIPLY:
+        return x * y
+    if opcode == op.DIVIDE:
+        return x / y
+    if opcode == op.EQUAL:
+        return 1.0 * (x == y)
+    if opcode in (op.GREATER, op.GREATER_EQUAL):
+        return 1.0 * (x > y or (x == y and opcode == op.GREATER_EQUAL))
+    if opcode == op.FLOOR_DIVIDE:
+        return x // y
+    if opcode == op.MOD:
+        return x % y
+    if opcode == op.POWER:
+        return math.pow(x, y)
+    if opcode == op.ARCTAN2:
+        return math.atan2(x, y)
+    if opcode == op.NEGATIVE:
+        return -x
+    if opcode == op.ABS:
+        return abs(x)
+    if opcode == op.TRUE:
+        return 1.0 * (x != 0.0)
+    if opcode == op.NOT:
+        return 1.0 - x
+    if opcode == op.SQRT:
+        return float(np.sqrt(x))
+    if opcode == op.SIN:
+        return float(np.sin(x))
+    if opcode == op.COS:
+        return float(np.cos(x))
+    if opcode == op.EXP:
+        return float(np.exp(x))
+    if opcode == op.LOG:
+        return float(np.log(x))
+    if opcode == op.FLOOR:
+        return float(np.floor(x))
+    if opcode == op.ROUND:
+        return float(np.rint(x))
+    if opcode == op.SIGN:
+        return 1.0 * (x > 0.0) - (x < 0.0)
+    if -size <= x < size and x == int(x):
+        return x + size if x < 0.0 else x
+    return math.nan
+
+
+@kernel
+def _reduction(opcode: int, values: Doubles, operands: Ints, start: int, stop: int) -> float:
+    result = values[operands[start]]
+    if opcode == op.PICK:
+        return result if math.isnan(result) else values[operands[start + 1 + int(result)]]
+    if opcode == op.SUM:
+        for index in range(start + 1, stop):
+            result += values[operands[index]]
+        return result
+    sign = 1.0 if opcode in (op.MAX, op.ARGMAX, op.OR) else -1.0
+    best, place, unknown = -math.inf, 0, False
+    for index in range(start, stop):
+        value = sign * values[operands[index]]
+        unknown |= math.isnan(value)
+        if value > best:
+            best, place = value, index - start
+    decided = (opcode == op.OR and best == 1.0) or (opcode == op.AND and best == 0.0)
+    if unknown and not decided:
+        return math.nan
+    return 1.0 * place if opcode in (op.ARGMIN, op.ARGMAX) else sign * best + 0.0

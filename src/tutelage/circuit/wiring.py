@@ -1,0 +1,198 @@
+"""From a book of advice to the arrays that kernels read, and what each of their entries is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tutelage.arrays import Doubles
+from tutelage.circuit import layout, opcodes
+from tutelage.circuit.assembler import Assembler, Memory, ints
+from tutelage.circuit.features import Feature, features_of
+from tutelage.circuit.graph import Graph
+from tutelage.circuit.layout import Circuit, Reading
+from tutelage.language import Book, Rule, nodes
+from tutelage.language.nodes import Node
+from tutelage.schema import Field
+
+_MOODS = {"do": layout.DO, "do_not": layout.DO_NOT, "never": layout.NEVER}
+_ON_THE_PAST = ("before", "last", "previous", "since", "waited")
+_CAUSES = {
+    "divide": "a division by zero",
+    "floor_divide": "a division by zero",
+    "mod": "a division by zero",
+    "sqrt": "the square root of a negative number",
+    "log": "the logarithm of a number that is not positive",
+    "power": "a power with no finite value",
+    "position": "an index that is out of range or not whole",
+    "info": "NaN or infinity in `info`",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """Compiled advice.
+
+    Attributes:
+        input_size: The flat observation comes first. Later advice only appends inputs.
+        info_inputs: The fields to copy from `info` on each step, and where each starts.
+        function_inputs: Where each function's suggestion goes: per component, a slot or -1.
+        unit_keys, vote_keys: The same for the same unit or vote in any wiring.
+        memory_cells: Which part of memory serves what.
+    """
+
+    book: Book
+    circuit: Circuit
+    input_size: int
+    info_inputs: list[tuple[Field, int]]
+    function_inputs: dict[str, int]
+    features: list[Feature]
+    unit_keys: list[str]
+    vote_keys: list[str]
+    memory_size: int
+    memory_cells: dict[str, slice]
+
+    def new_reading(self) -> Reading:
+        program, units = self.circuit.program, len(self.unit_keys)
+        registers = len(program.constants) + len(program.loads) + len(program.code)
+        return Reading(
+            features=np.zeros(len(self.features)),
+            margins=np.zeros(units),
+            truth=np.zeros(units, dtype=np.bool_),
+            slots=np.full(len(self.vote_keys), -1, dtype=np.int64),
+            values=np.zeros(registers + units),
+        )
+
+    def carry_memory(self, old: "Wiring", memory: Doubles) -> Doubles:
+        """What `old` remembered of an episode, laid out for this wiring along the last axis."""
+        carried = np.zeros((*memory.shape[:-1], self.memory_size))
+        for key, cells in self.memory_cells.items():
+            if key in old.memory_cells:
+                carried[..., cells] = memory[..., old.memory_cells[key]]
+        return carried
+
+    def applying(self, reading: Reading, kind: int | None = None) -> list[Rule]:
+        """The rules that speak of an action in `reading`, with votes of one `kind` or of any."""
+        votes = self.circuit.votes
+        cast = reading.truth[votes.unit] & (kind is None or votes.kind == kind)
+        return [self.book.rules[rule] for rule in np.unique(votes.rule[cast])]
+
+    def describe_fault(self, code: int) -> str:
+        """What a fault from `sense` means, and what to do about it."""
+        if code < len(self.features):
+            node, feature = list(features_of(self.book).items())[code]
+            return (
+                f"LET {feature.name} is NaN or infinite, from {self._causes(node)}. "
+                "Guard it with a conditional, as in `x / n IF n > 0 ELSE 0`."
+            )
+        vote, applies = divmod(code - len(self.features), 2)
+        rule = self.book.rules[self.circuit.votes.rule[vote]]
+        conclusion = [c for each in self.book.rules for c in each.conclusions][vote]
+        place = f"Rule {rule.label} ({rule.source}:{rule.line})"
+        if not applies:
+            return (
+                f"{place} cannot tell whether it applies: its condition is NaN or infinite, from "
+                f"{self._causes(conclusion.condition)}. Guard it, as in `n > 0 AND x / n > 1`."
+            )
+        space = self.book.schema.components[conclusion.component]
+        return (
+            f"{place} computed an action that is not a whole number from {space.start} to "
+            f"{space.start + space.size - 1}. Use round or clip, or narrow the rule's condition."
+        )
+
+    @property
+    def never_needs_memory(self) -> bool:
+        """Whether some NEVER depends on earlier steps, so cannot hold without the episode's state."""
+        conclusions = [c for rule in self.book.rules for c in rule.conclusions if c.mood == "never"]
+        roots = [node for c in conclusions for node in (c.condition, c.value)]
+        return not self._operations(roots).isdisjoint(_ON_THE_PAST)
+
+    def _causes(self, root: Node) -> str:
+        causes = sorted({_CAUSES[op] for op in self._operations([root]) if op in _CAUSES})
+        return " or ".join(causes) or "an overflow or a NaN in the observation"
+
+    def _operations(self, roots: list[Node]) -> set[str]:
+        """The operations that `roots` depend on."""
+        seen, pending = set(roots), list(roots)
+        while pending:
+            node = pending.pop()
+            sources = set(self.book.terms[node.data] if node.op == "term" else node.args) - seen
+            seen |= sources
+            pending += sources
+        return {node.op for node in seen}
+
+
+def wire(book: Book) -> Wiring:
+    """Compile `book`. A vote's `rule` is an index into `book.rules`."""
+    schema = book.schema
+    first_slots, starts = schema.first_slots, [space.start for space in schema.components]
+    graph = Graph(book.terms)
+    votes, vote_keys, conclusions = [], [], []
+    for index, rule in enumerate(book.rules):
+        for term, _ in rule.inferences:
+            graph.link(nodes.term(term), rule.piece)
+        for conclusion in rule.conclusions:
+            votes.append(
+                (graph.unit(conclusion.condition, rule.piece), _MOODS[conclusion.mood], index)
+            )
+            vote_keys.append(nodes.digest(rule.key, conclusion.key))
+            conclusions.append(conclusion)
+    units = graph.finish()
+
+    features = features_of(book)
+    memory = Memory(first_slots[-1])
+    computed = [c.value for c in conclusions if not c.value.is_constant]
+    tested = [_tested(node, kind) for node, kind in zip(graph.nodes, graph.kinds, strict=True)]
+    assembler = Assembler([*features, *computed, *(n for pair in tested for n in pair)], memory)
+    registers = assembler.registers
+    sides = [(registers[pair[0]], registers[pair[-1]]) if pair else (0, 0) for pair in tested]
+    for unit in np.flatnonzero(units.kind == layout.BEFORE):
+        cell = memory.reserve(graph.keys[unit])
+        sides[unit] = cell, cell
+        assembler.stores.append((opcodes.KEEP, cell, len(registers) + graph.links[unit][0].source))
+    targets = [
+        (c, first_slots[c] + int(value.data) - starts[c], 0)
+        if value.is_constant
+        else (c, -1, registers[value])
+        for _, _, c, value in conclusions
+    ]
+
+    *inputs, (_, input_size) = _input_offsets(book)
+    offsets = {source if isinstance(source, str) else source.path: at for source, at in inputs}
+    functions = {rule.label for rule in book.rules if rule.is_function}
+    circuit = Circuit(
+        units,
+        layout.Votes(*(ints(vote[column] for vote in votes) for column in range(3))),
+        assembler.program(offsets),
+        ints(sides, 2),
+        ints(targets, 3),
+        ints(registers[node] for node in features),
+        ints(first_slots),
+        ints(starts),
+    )
+    return Wiring(
+        book,
+        circuit,
+        input_size,
+        [(source, at) for source, at in inputs if isinstance(source, Field)],
+        {source: at for source, at in inputs if isinstance(source, str) and source in functions},
+        list(features.values()),
+        graph.keys,
+        vote_keys,
+        memory.size,
+        memory.cells,
+    )
+
+
+def _tested(node: Node, kind: int) -> tuple[Node, ...]:
+    """The numbers that a unit reads."""
+    return node.args if kind < layout.FIXED else (node,) if kind == layout.FIXED else ()
+
+
+def _input_offsets(book: Book) -> Iterator[tuple[Field | str, int]]:
+    """Where each input past the observation starts, then where they end."""
+    offset = book.schema.observation_size
+    for source in book.inputs:
+        yield source, offset
+        offset += source.size if isinstance(source, Field) else len(book.schema.components)
+    yield "", offset

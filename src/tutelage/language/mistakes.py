@@ -1,0 +1,167 @@
+"""Words for mistakes of syntax: the ones that people really make, then a fallback."""
+
+import re
+from typing import NamedTuple
+
+from tutelage.language import limits
+from tutelage.language.diagnostics import AdviceError, Span, nearest
+
+VALUE_ENDS = {"NAME", "NUMBER", "STRING", "RPAR", "RSQB", "RBRACE"}
+
+_CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "END", "ELSE")
+_STARTS = (
+    "LET",
+    "IF",
+    "WHILE",
+    "WHEN",
+    "REPEAT",
+    "ACTION",
+    "OBJECT",
+    "DESCRIPTOR",
+    "QUANTIFIER",
+    "FUZZY",
+    "DIRECTIONS",
+)
+_KEYWORDS = (
+    *_CLAUSES,
+    *_STARTS,
+    "AND",
+    "OR",
+    "INFER",
+    "REMEMBER",
+    "NEVER",
+    "DO_NOT",
+    "MULTIACTION",
+)
+_CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}"}
+_CHARACTERS = {
+    "&": "Join conditions with AND.",
+    "|": "Join conditions with OR.",
+    "!": "Write NOT to negate a condition, or != for 'is not equal to'.",
+    "~": "Write NOT to negate a condition.",
+    "^": "Write ** for a power, or AND to join conditions.",
+    ".": 'Read a part of the observation with brackets, as in obs["speed"].',
+    '"': "Close the quotation on the same line.",
+    "'": "Close the quotation on the same line. To discourage an action, write DO_NOT.",
+}
+_EXAMPLE = "A rule reads `IF obs[0] > 0 THEN 1 END`, and a declaration `LET speed = obs[1]`."
+
+
+class Word(NamedTuple):
+    kind: str  # the grammar's name for the token
+    span: Span
+
+
+def too_deep(span: Span) -> AdviceError:
+    return span.error(
+        f"This is nested deeper than the limit of {limits.NESTING} levels.",
+        "Name its parts with LET, and declare each name above its first use.",
+    )
+
+
+def too_many_rules(span: Span) -> AdviceError:
+    return span.error(
+        f"With this rule the advice passes the limit of {limits.RULES:,} rules.",
+        "Merge rules that differ only in a number, by computing the action or the index.",
+    )
+
+
+def stray_character(span: Span) -> AdviceError:
+    fix = _CHARACTERS.get(span.text, "Remove it, or start a comment with #.")
+    return span.error(f"The character {span.text!r} cannot stand here.", fix)
+
+
+def unexpected(words: list[Word], accepted: set[str]) -> AdviceError:
+    """The error for the last of `words`, where only the `accepted` kinds could stand."""
+    found = words[-1]
+    before = words[-2] if len(words) > 1 else Word("SEMICOLON", found.span)
+    return (
+        _borrowed_syntax(before, found, accepted)
+        or _misspelt_keyword(words, accepted)
+        or _missing_part(before, found, accepted)
+    )
+
+
+def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceError | None:
+    """Habits from other languages, human and otherwise."""
+    span, text = found.span, found.span.source.text
+    if found.kind == "COMMA":
+        if before.kind == "NUMBER" and (digits := re.match(r"\d+", text[span.end : span.end + 20])):
+            whole, fraction = before.span.text, digits[0]
+            return Span(span.source, before.span.start, span.end + len(fraction)).error(
+                "A number cannot hold a comma.",
+                f"Write {whole}.{fraction} for a fraction, or {whole}{fraction} for thousands.",
+            )
+        return span.error(
+            "A comma cannot stand here.",
+            "Join conditions or action components with AND, and alternatives with OR. "
+            "A list takes square brackets, as in [0, 1].",
+        )
+    if found.kind == "DO" and re.match(r"\s+not\b", text[span.end : span.end + 20], re.I):
+        return span.error("DO_NOT is one word.", "Write DO_NOT.", ["DO_NOT"])
+    if before.kind in ("IS", "ARE"):
+        return span.error(
+            f"{before.kind} is followed by a fuzzy term, as in `speed IS High`.",
+            "To compare with a number, write == or <.",
+        )
+    if found.kind == "IF" and before.kind == "THEN":
+        return span.error("A rule cannot stand inside another.", "Join the conditions with AND.")
+    if found.kind in ("DOUBLESLASH", "SLASH") and "LET" in accepted or found.span.text == "//":
+        return span.error(f"{span.quoted} cannot stand here.", "Start a comment with #.")
+    if found.kind == "COMPARE" and before.kind in ("EQUAL", "COMPARE"):
+        both = Span(span.source, before.span.start, span.end)
+        return both.error(f"{both.quoted} is not a comparison.", "Use <, <=, >, >=, == or !=.")
+    return None
+
+
+def _misspelt_keyword(words: list[Word], accepted: set[str]) -> AdviceError | None:
+    """A misspelt keyword reads as a name, so the parser may stop one word past it."""
+    for word in reversed(words[-2:]):
+        if word.kind == "NAME":
+            if word.span.text.upper() in ("ELIF", "ELSEIF", "ELSIF"):
+                return word.span.error(f"{word.span.quoted} is not a keyword.", "Write ELSE IF.")
+            fitting = [k for k in _KEYWORDS if k in accepted or word is not words[-1]]
+            fitting += ["ACTION"] * ("LET" in accepted)
+            close = nearest(word.span.text, fitting, cutoff=0.66)
+            if close and close[0] != word.span.text.upper():
+                return word.span.error(
+                    f"{word.span.quoted} is not a keyword.", f"Did you mean `{close[0]}`?", close
+                )
+    return None
+
+
+def _missing_part(before: Word, found: Word, accepted: set[str]) -> AdviceError:
+    span = found.span
+    what = "the end of the advice" if found.kind == "$END" else span.quoted
+    if "LET" in accepted:
+        return span.error(f"Expected a rule or a declaration, but found {what}.", _EXAMPLE)
+    if "NAME" in accepted and before.kind not in VALUE_ENDS:
+        wanted = "a value or an action" if "NUMBER" in accepted else "a name"
+        fix = f"Write {wanted} after {before.span.quoted}."
+        if span.text.isidentifier():
+            fix += f" {span.quoted} is a keyword, so it cannot be a name."
+        return span.error(f"Expected {wanted}, but found {what}.", fix)
+    for kind, bracket in _CLOSERS.items():
+        if kind in accepted:
+            fix = f"Close the bracket, or put an operator before {what}."
+            return span.error(f"Expected `{bracket}`, but found {what}.", fix)
+    if found.kind in _CLOSERS:
+        return span.error(f"{what} closes nothing.", "Remove it, or open the bracket earlier.")
+    if "END" in accepted:
+        return span.error(f"Expected END, but found {what}.", "Close the rule with END.")
+    for keyword in _CLAUSES:
+        if keyword in accepted:
+            fix = f"Write {keyword} after {before.span.quoted}."
+            return span.error(f"Expected {keyword}, but found {what}.", fix)
+    if "EQUAL" in accepted:
+        fix = "A declaration reads `LET top_speed = 3`, and a name has no spaces or hyphens."
+        return span.error(f"Expected `=`, but found {what}.", fix)
+    return (
+        span.error(
+            f"{before.span.quoted} does not fit with the name before it.",
+            "Put THEN before an action, an operator between values, and MULTIACTION ... END around "
+            "several actions. A fuzzy condition reads `Many Enemies ARE Near`.",
+        )
+        if accepted == {"IS", "ARE"}
+        else span.error(f"Did not expect {what} here.", _EXAMPLE)
+    )
