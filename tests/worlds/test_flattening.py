@@ -47,6 +47,7 @@ def test_text_is_left_out_with_a_notice():
 def test_the_limits_of_a_number_type_mean_unbounded():
     high = np.array([np.finfo(np.float32).max, np.inf, 2], np.float32)
     (field,) = open_world(Scripted(spaces.Box(-high, high), [[0, 0, 0]])).schema.fields
+    assert field.single
     assert field.high == (np.inf, np.inf, 2)
     assert field.low == (-np.inf, -np.inf, -2)
 

@@ -24,7 +24,7 @@ from tutelage.worlds.simulation import (
     advance,
     start,
 )
-from tutelage.worlds.spaces import describe, leaves
+from tutelage.worlds.spaces import describe_spaces
 from tutelage.worlds.world import World, blame, wrappers
 
 _SEED_RANGE = 2**63
@@ -53,17 +53,12 @@ class CompiledEnv(gymnasium.Env[Any, Any]):
         action_space: gymnasium.Space[Any],
     ):
         self.observation_space, self.action_space = observation_space, action_space
-        description = describe(observation_space)
-        self._codec = Codec({"observation": description, "action": describe(action_space)})
+        self._codec = Codec(describe_spaces(observation_space, action_space))
         if self._codec.notices:
             raise TutelageError(f"A compiled world shows only numbers. {self._codec.notices[0]}")
         fields = self._codec.schema.fields
         labels = np.concatenate([np.full(field.size, field.categorical) for field in fields])
         widest = np.finfo(np.float64).max
-        single = [
-            np.full(np.prod(leaf["shape"], dtype=int), leaf["dtype"] == "float32")
-            for _, leaf in leaves(description)
-        ]
         simulation = Simulation(
             state=np.array(state, np.float64).ravel(),
             stream=self.np_random.integers(_SEED_RANGE, size=1, dtype=np.uint64),
@@ -73,7 +68,7 @@ class CompiledEnv(gymnasium.Env[Any, Any]):
             action=np.zeros(len(self._codec.shifts), np.int64),
             low=np.where(labels, np.concatenate([field.low for field in fields]), -widest),
             high=np.where(labels, np.concatenate([field.high for field in fields]), widest),
-            single=np.concatenate(single),
+            single=np.concatenate([np.full(field.size, field.single) for field in fields]),
         )
         self.compiled = Compiled(_compile(reset, RESET), _compile(step, STEP), simulation)
         self.state = simulation.state

@@ -17,6 +17,10 @@ _UNBOUNDED = 1e18
 _LABELS = ("Discrete", "MultiDiscrete")
 
 
+def describe_spaces(observation: spaces.Space[Any], action: spaces.Space[Any]) -> Description:
+    return {"observation": describe(observation), "action": describe(action)}
+
+
 def describe(space: spaces.Space[Any]) -> Description:
     """Describe a space. One that is not a fixed array of numbers keeps only its kind."""
     match space:
@@ -79,6 +83,7 @@ def _field(path: tuple[Key, ...], leaf: Description) -> Field:
         expand(leaf["high"], np.inf),
         integer=np.dtype(leaf["dtype"]).kind in "biu",
         categorical=leaf["kind"] in _LABELS,
+        single=leaf["dtype"] == "float32",
     )
 
 
@@ -114,7 +119,8 @@ def info_fields(info: dict[str, Any], path: tuple[Key, ...] = ()) -> tuple[Field
             flag = array.dtype.kind == "b"
             low, high = (0.0, 1.0) if flag else (-np.inf, np.inf)
             bounds = (low,) * array.size, (high,) * array.size
-            fields.append(Field((*path, key), array.shape, *bounds, integer=flag))
+            single = array.dtype == np.float32
+            fields.append(Field((*path, key), array.shape, *bounds, integer=flag, single=single))
     return tuple(fields)
 
 

@@ -15,7 +15,7 @@ from tutelage.arrays import Ints
 from tutelage.errors import TutelageError
 from tutelage.schema import Schema
 from tutelage.worlds.codec import Codec, WorldError
-from tutelage.worlds.spaces import describe, info_fields
+from tutelage.worlds.spaces import describe_spaces, info_fields
 from tutelage.worlds.user_code import UserCodeError
 
 OLD_GYM = (
@@ -61,10 +61,7 @@ class World(ABC):
         limits = [part._max_episode_steps for part in wrappers(env) if isinstance(part, TimeLimit)]
         self.time_limit: int | None = min(limits, default=env.spec and env.spec.max_episode_steps)
         self.remake: Callable[..., World | None] | None = None
-        self.spaces_description = {
-            "observation": describe(observation_space),
-            "action": describe(action_space),
-        }
+        self.spaces_description = describe_spaces(observation_space, action_space)
         self.codec = Codec(self.spaces_description)
         self.notices = list(self.codec.notices)
         self.observations = np.zeros((lanes, self.codec.schema.observation_size))
