@@ -6,15 +6,17 @@ so one loop serves every learner.
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from numba.extending import overload
 from numpy.typing import NDArray
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.layout import Reading
-from tutelage.circuit.wiring import Wiring
 from tutelage.schema import Schema
+
+if TYPE_CHECKING:
+    from tutelage.circuit.wiring import Wiring
 
 
 class Percept(NamedTuple):
@@ -34,10 +36,10 @@ class Learner(Protocol):
     state: Any
     memory_size: int  # how many numbers `score` carries between steps; zeros start an episode
 
-    def __init__(self, schema: Schema, wiring: Wiring, settings: Any, seed: int, lanes: int):
+    def __init__(self, schema: Schema, wiring: "Wiring", settings: Any, seed: int, lanes: int):
         """An untrained learner for `lanes` episodes that run side by side."""
 
-    def advise(self, wiring: Wiring) -> None:
+    def advise(self, wiring: "Wiring") -> None:
         """Take on changed advice, keeping what was learned. This replaces `state`."""
 
     def abandon(self, lane: int) -> None:

@@ -1,0 +1,38 @@
+"""Carrying what was learned into new arrays: after new advice, and from a checkpoint."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tutelage.arrays import Ints
+
+Keys = Sequence[Hashable]
+Arrays = dict[str, NDArray[Any]]
+
+
+def matches(old: Keys, new: Keys) -> tuple[Ints, Ints]:
+    """Where the keys that both lists hold are in `old`, and where they are in `new`."""
+    places = {key: place for place, key in enumerate(old)}
+    pairs = [(places[key], place) for place, key in enumerate(new) if key in places]
+    sources, targets = np.array(pairs, np.int64).reshape(-1, 2).T
+    return sources, targets
+
+
+def carry(source: NDArray[Any], target: NDArray[Any], old: Keys, new: Keys, axis: int = 0) -> None:
+    """Copy the entries along `axis` whose keys survive, and leave the rest of `target` alone."""
+    sources, targets = matches(old, new)
+    target.swapaxes(0, axis)[targets] = source.swapaxes(0, axis)[sources]
+
+
+def overwrite(own: Arrays, saved: Mapping[str, NDArray[Any]]) -> None:
+    """Copy `saved` into `own`, or raise ValueError and change nothing if they do not fit."""
+    if strays := own.keys() ^ saved.keys():
+        raise ValueError(f"missing or unexpected arrays: {', '.join(sorted(strays))}")
+    for name, array in own.items():
+        expected, found = (f"{each.dtype}{list(each.shape)}" for each in (array, saved[name]))
+        if found != expected:
+            raise ValueError(f"the array {name} should be {expected}, but is {found}")
+    for name, array in own.items():
+        array[...] = saved[name]

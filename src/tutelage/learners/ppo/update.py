@@ -1,0 +1,147 @@
+"""Learning from a full rollout.
+
+What advice added to the logits is kept as it was while acting, so the epochs cost the same however
+many rules there are. The advice itself learns during the first epoch only.
+"""
+
+import math
+
+import numpy as np
+
+from tutelage.arrays import Doubles, Ints
+from tutelage.draws import below
+from tutelage.jit import inlined, kernel
+from tutelage.learners.ballot import ballot_backward, bound_weights
+from tutelage.learners.conditions import conditions_backward, conditions_forward
+from tutelage.learners.moments import DEVIATION, MEAN, standardise, track
+from tutelage.learners.network import HEAD, Networks, backward, forward
+from tutelage.learners.parameters import WEIGHTS, adam, matrix
+from tutelage.learners.ppo.objective import clipped_gain, log_chance, logit_gradient, softmax
+from tutelage.learners.ppo.rollout import NOTHING, States, find_advantages, release
+from tutelage.learners.ppo.state import ACTOR, BOUNDARIES, CRITIC, NETWORKS, VOTES, Scratch, State
+
+
+@inlined
+def update(state: State) -> None:
+    """Improve both networks and the advice, then empty the rollout."""
+    tuning, scratch, steps = state.tuning, state.scratch, state.steps
+    rows, batch = scratch.shuffled[: _appraise(state)], len(scratch.amounts)
+    for epoch in range(tuning.epochs):
+        for place in range(len(rows) - 1, 0, -1):
+            other = below(state.stream, place + 1)
+            rows[place], rows[other] = rows[other], rows[place]
+        for start in range(0, len(rows), batch):
+            _add_gradient(state, rows[start : start + batch])
+            steps[NETWORKS] += adam(
+                state.networks.parameters,
+                steps[NETWORKS] + 1,
+                tuning.learning_rate,
+                tuning.max_gradient,
+            )
+            if epoch == 0 and len(state.ballot.votes.unit):
+                _refine_advice(state, rows[start : start + batch])
+    release(state.rollout)
+
+
+@kernel
+def _appraise(state: State) -> int:
+    """Find targets and advantages, both standardised. List the finished rows and count them."""
+    rollout, scratch, moments = state.rollout, state.scratch, state.return_moments
+    values, advantages, only = scratch.returns[0], scratch.returns[1], np.intp(0)
+    mean, deviation = moments[only, MEAN], moments[only, DEVIATION]
+    used, batch = rollout.order[: rollout.used[0]], len(scratch.amounts)
+    for start in range(0, len(used), batch):
+        rows = used[start : start + batch]
+        _collect(state.states, rows, scratch)
+        estimates = scratch.estimates[: len(rows)]
+        forward(state.networks, np.intp(CRITIC), scratch.amounts, scratch.labels, estimates)
+        for index in range(len(rows)):
+            values[rows[index]] = mean + deviation * estimates[index, 0]
+    find_advantages(rollout, values, state.tuning.discount, state.tuning.gae_lambda, advantages)
+
+    count, centre, spread = 0, 0.0, 0.0
+    for row in used:
+        if rollout.following[row] >= NOTHING:
+            values[row] += advantages[row]
+            track(moments, only, values[row])
+            scratch.shuffled[count] = row
+            count += 1
+            surprise = advantages[row] - centre
+            centre += surprise / count
+            spread += surprise * (advantages[row] - centre)
+    scale = math.sqrt(count / spread) if spread > 0 else 0.0
+    for row in scratch.shuffled[:count]:
+        values[row] = standardise(moments, only, values[row])
+        advantages[row] = (advantages[row] - centre) * scale
+    _preserve_values(state.networks, mean, deviation, moments)
+    return count
+
+
+@kernel
+def _preserve_values(networks: Networks, mean: float, deviation: float, moments: Doubles) -> None:
+    """Make up for new `moments` in the critic's head, as PopArt does (van Hasselt, 2016)."""
+    if deviation > 0:  # otherwise the critic has had nothing to learn yet
+        head = matrix(networks.parameters[WEIGHTS], networks.blocks[CRITIC][HEAD])[0]
+        for at in range(len(head)):
+            head[at] *= deviation / moments[0, DEVIATION]
+        head[len(networks.transposed)] += standardise(moments, np.intp(0), mean)
+
+
+@kernel
+def _collect(states: States, rows: Ints, scratch: Scratch) -> None:
+    for index in range(len(rows)):
+        for amount in range(states.amounts.shape[1]):
+            scratch.amounts[index, amount] = states.amounts[rows[index], amount]
+        for label in range(states.labels.shape[1]):
+            scratch.labels[index, label] = states.labels[rows[index], label]
+
+
+@kernel
+def _add_gradient(state: State, rows: Ints) -> None:
+    """Add both networks' gradients for one batch, leaving that of the logits in the scratch."""
+    tuning, networks, rollout, scratch = state.tuning, state.networks, state.rollout, state.scratch
+    amounts, labels, first_slots = scratch.amounts, scratch.labels, state.ballot.first_slots
+    targets, advantages = scratch.returns[0], scratch.returns[1]
+    size, share = len(rows), 1 / len(amounts)
+    _collect(state.states, rows, scratch)
+
+    estimates = scratch.estimates[:size]
+    forward(networks, np.intp(CRITIC), amounts, labels, estimates)
+    for index in range(size):
+        error = estimates[index, 0] - targets[rows[index]]
+        estimates[index, 0] = 2 * share * tuning.value_weight * error
+    backward(networks, np.intp(CRITIC), amounts, labels, estimates)
+
+    logits, chances = scratch.policy[0][:size], scratch.policy[1][:size]
+    d_logits, bonus = scratch.policy[2][:size], share * tuning.entropy
+    forward(networks, np.intp(ACTOR), amounts, labels, logits)
+    for index in range(size):
+        for slot in range(logits.shape[1]):
+            logits[index, slot] += rollout.biases[rows[index], slot]
+    softmax(first_slots, logits, chances)
+    for index in range(size):
+        row = rows[index]
+        action, log_policy = rollout.actions[row], logits[index]
+        log_ratio = log_chance(log_policy, action) - rollout.log_chances[row]
+        gain = share * clipped_gain(log_ratio, advantages[row], tuning.clip)
+        logit_gradient(
+            first_slots, log_policy, chances[index], action, gain, bonus, d_logits[index]
+        )
+    backward(networks, np.intp(ACTOR), amounts, labels, d_logits)
+
+
+@kernel
+def _refine_advice(state: State, rows: Ints) -> None:
+    """Pass the logits' gradient on to the votes and conditions, and take a step in both."""
+    conditions, ballot, states, steps = state.conditions, state.ballot, state.states, state.steps
+    d_logits = state.scratch.policy[2]
+    for index in range(len(rows)):
+        row = rows[index]
+        conditions_forward(conditions, states.distances[row], states.amounts[row], np.bool_(False))
+        slots, leverage = states.slots[row], states.leverage[row]
+        ballot_backward(ballot, conditions.signals, slots, leverage, d_logits[index])
+        conditions_backward(conditions)
+    rate, limit = state.tuning.advice_rate, state.tuning.max_gradient
+    steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate, limit)
+    steps[VOTES] += adam(ballot.parameters, steps[VOTES] + 1, rate, limit)
+    bound_weights(ballot)
