@@ -91,7 +91,7 @@ class VectorWorld(World):
         """Each lane's observation, info and mask."""
         lanes = range(self.lanes)
         if not isinstance(infos, list):
-            infos = [_lane_info(infos, lane) for lane in lanes]
+            infos = [lane_info(infos, lane) for lane in lanes]
         masks = self._masks() if self._has_action_masks else [None for _ in lanes]
         observations = iterate(self.env.observation_space, observations)
         return list(zip(observations, infos, masks, strict=True))
@@ -110,10 +110,10 @@ class VectorWorld(World):
             blame(error, "action_masks")
 
 
-def _lane_info(infos: dict[str, Any], lane: int) -> dict[str, Any]:
+def lane_info(infos: dict[str, Any], lane: int) -> dict[str, Any]:
     """One lane's part of a batched `info`, in which `_key` flags the lanes that have `key`."""
     return {
-        key: _lane_info(value, lane) if isinstance(value, dict) else value[lane]
+        key: lane_info(value, lane) if isinstance(value, dict) else value[lane]
         for key, value in infos.items()
         if not (key.startswith("_") and key[1:] in infos)
         and (isinstance(value, dict) or np.ndim(value) > 0)

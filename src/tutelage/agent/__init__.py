@@ -1,0 +1,1 @@
+"""The public object that ties a world, advice and a learner together."""

@@ -1,0 +1,117 @@
+"""All the advice that an agent has had, and the advice that waits for a later step."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from tutelage.agent.advisers import Adviser, check_adviser, name_of, source_of
+from tutelage.circuit.wiring import Wiring, wire
+from tutelage.errors import TutelageError
+from tutelage.language import Book, read_advice
+
+AnyAdvice = str | os.PathLike[str] | Adviser
+
+
+@dataclass(frozen=True)
+class Advice:
+    """One piece of advice: `text`, or else the Python function that `label` names in reports.
+
+    Attributes:
+        step: The training step at which it arrived, or will.
+        function: The function's own name, by which a run that is opened again finds it.
+        suggestions: False if only declarations and NEVER rules were kept.
+    """
+
+    step: int
+    source: str
+    text: str | None = None
+    label: str | None = None
+    function: str | None = None
+    suggestions: bool = True
+
+    def added_to(self, book: Book) -> Book:
+        if self.label is not None:
+            return book.add_function(self.label)
+        book = book.add(self.text or "", source=self.source)
+        return book if self.suggestions else book.without_suggestions()
+
+
+@dataclass(frozen=True)
+class Counsel:
+    """Immutable, so that advice which is refused changes nothing."""
+
+    book: Book
+    history: tuple[Advice, ...] = ()
+    pending: tuple[Advice, ...] = ()  # in order of step
+    functions: dict[str, Adviser] = field(default_factory=dict)  # by label, pending ones too
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wire(self.book)
+
+    @cached_property
+    def advisers(self) -> dict[str, Adviser]:
+        """The functions that have arrived."""
+        return {label: self.functions[label] for label in self.wiring.function_inputs}
+
+    def expecting(
+        self, advice: AnyAdvice, step: int, source: str | None, suggestions: bool
+    ) -> "Counsel":
+        """With `advice` pending until `step`; this same object if it would add nothing."""
+        functions = self.functions
+        if isinstance(advice, os.PathLike):
+            text = read_advice(Path(advice))
+            entry = Advice(step, source or os.fspath(advice), text, suggestions=suggestions)
+        elif isinstance(advice, str):
+            if advice.endswith(".advice") and not any(mark in advice for mark in "#\n"):
+                raise TutelageError(
+                    f"A string is advice itself. For a file, pass Path({advice!r})."
+                )
+            source = source or f"advice {len(self.history) + len(self.pending) + 1}"
+            entry = Advice(step, source, advice, suggestions=suggestions)
+        else:
+            check_adviser(advice)
+            if not suggestions or advice in functions.values():
+                return self
+            label = self._free_label(name_of(advice))
+            entry = Advice(step, source or source_of(advice), None, label, name_of(advice))
+            functions = {**functions, label: advice}
+
+        earlier = [waiting for waiting in self.pending if waiting.step <= step]
+        later = self.pending[len(earlier) :]
+        before = _extended(self.book, earlier)
+        after = entry.added_to(before)
+        if after is before:
+            return self
+        _extended(after, later)  # what is still to come must stay acceptable
+        return replace(self, pending=(*earlier, entry, *later), functions=functions)
+
+    def at(self, step: int) -> "Counsel":
+        """With all that is due by `step` given."""
+        due = [replace(waiting, step=step) for waiting in self.pending if waiting.step <= step]
+        if not due:
+            return self
+        book = _extended(self.book, due)
+        return Counsel(book, (*self.history, *due), self.pending[len(due) :], self.functions)
+
+    def _free_label(self, name: str) -> str:
+        taken = {label.casefold() for label in self.functions}
+        taken |= {rule.label.casefold() for rule in self.book.rules}
+        labels = (f"{name}_{number}" if number > 1 else name for number in count(1))
+        return next(label for label in labels if label.casefold() not in taken)
+
+
+def _extended(book: Book, entries: Iterable[Advice]) -> Book:
+    for entry in entries:
+        book = entry.added_to(book)
+    return book
+
+
+def restored(
+    book: Book, history: list[Advice], pending: list[Advice], functions: dict[str, Adviser]
+) -> Counsel:
+    """The counsel that gave `history` to `book`."""
+    return Counsel(_extended(book, history), tuple(history), tuple(pending), functions)

@@ -1,0 +1,187 @@
+"""The parts of an agent, kept in step with each other."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tutelage.agent import advisers
+from tutelage.agent.counsel import Advice, Counsel, restored
+from tutelage.agent.handles import Handle
+from tutelage.agent.notices import log
+from tutelage.agent.player import Player
+from tutelage.agent.playing import Arena
+from tutelage.agent.predicting import Predictor
+from tutelage.agent.results import MissingCodeError
+from tutelage.agent.schedules import Checks
+from tutelage.agent.seeds import Purpose, stream_for
+from tutelage.agent.setup import Setup, learner_settings
+from tutelage.agent.training import Trainer
+from tutelage.draws import Stream
+from tutelage.learners import LEARNERS
+from tutelage.learners.base import Learner
+from tutelage.runs.folder import Arrays, RunFolder, Snapshot
+from tutelage.worlds import Codec, World, open_world
+
+# Test episodes are cut here, unless the environment is known to have longer ones that end.
+_MAX_STEPS = 10_000
+
+
+class Engine:
+    """Parts are made on first use, so `try` builds no learner and `predict` opens no world."""
+
+    def __init__(self, setup: Setup):
+        self.setup = setup
+        self.codec = Codec(setup.spaces)
+        self.schema = setup.schema(self.codec.schema)
+        self.settings = learner_settings(setup.learner, setup.settings)[1]
+        self.counsel = Counsel(setup.first_book(self.schema))
+        self.trainer = Trainer(self.codec, self.counsel, setup.seed, setup.lanes)
+        self.checks = Checks()
+        self.eval_steps = 0
+        self.trained_under_masks = False
+        self.borrowed = False  # whether evaluation has used the training episode's world
+        self._world: World | None = None
+        self._told = 0
+        self._samples = stream_for(Purpose.PREDICTION, setup.seed)
+        self._folders: dict[Path, RunFolder] = {}
+
+    @cached_property
+    def learner(self) -> Learner:
+        setup, wiring = self.setup, self.counsel.wiring
+        return LEARNERS[setup.learner](self.schema, wiring, self.settings, setup.seed, setup.lanes)
+
+    @cached_property
+    def handle(self) -> Handle[Any]:
+        """The learner's state, for kernels."""
+        return Handle(self.learner.state)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        parts = self.codec, self.counsel, self.learner, self.handle, self._samples
+        return Predictor(*parts, self.setup.ignore_mask)
+
+    @property
+    def world(self) -> World:
+        """The world that training steps."""
+        if self._world is None:
+            setup = self.setup
+            return self.attach(open_world(setup.own_env(), setup.env_args, setup.ignore_mask))
+        return self._world
+
+    def attach(self, world: World) -> World:
+        self.setup.check_spaces(world)
+        self._world = world
+        self.trainer.attach(world)
+        self._pass_on_notices()
+        return world
+
+    @cached_property
+    def spare(self) -> World | None:
+        """A second world for test episodes, if there can be one."""
+        spare = self.world.copy()
+        self._pass_on_notices()
+        return spare
+
+    def _pass_on_notices(self) -> None:
+        for notice in self.world.notices[self._told :]:
+            log.warning(notice)
+        self._told = len(self.world.notices)
+
+    def close(self) -> None:
+        for world in (vars(self).pop("spare", None), self._world):
+            if world:
+                world.close()
+
+    def adopt(self, counsel: Counsel) -> None:
+        """Take on `counsel`, giving whatever in it is due."""
+        counsel = counsel.at(self.trainer.steps)
+        if counsel.book is not self.counsel.book:
+            self.trainer.advise(counsel)
+            if "learner" in vars(self):
+                self.learner.advise(counsel.wiring)
+            vars(self).pop("handle", None)
+            vars(self).pop("predictor", None)
+        self.counsel = counsel
+
+    @property
+    def max_steps(self) -> int:
+        return max(_MAX_STEPS, self.world.time_limit or 0, self.trainer.log.longest)
+
+    @property
+    def tests_disturb_training(self) -> bool:
+        return self.spare is None or advisers.copies(self.counsel.advisers) is None
+
+    def arena(
+        self, seeds: Stream, max_steps: int | None, learner: bool, world: World | None = None
+    ) -> Arena:
+        """Test episodes, for the learner or for the rules alone."""
+        world = world or self.spare or self.world
+        own = advisers.copies(self.counsel.advisers)
+        if world is self.world or own is None:
+            self.trainer.lend()
+            self.borrowed = True
+        memory = self.learner.memory_size if learner else 0
+        players = [Player(self.codec, self.counsel, memory) for _ in range(world.lanes)]
+        for lane, player in enumerate(players):
+            player.advisers = advisers.for_lane(own or self.counsel.advisers, lane == 0)
+        handle = self.handle if learner else None
+        return Arena(world, players, handle, seeds, max_steps or self.max_steps)
+
+    def folder(self, path: str | os.PathLike[str]) -> RunFolder:
+        """The same object for the same folder, since it remembers what this agent left there."""
+        path = Path(path).expanduser().resolve()
+        return self._folders.setdefault(path, RunFolder(path))
+
+    def snapshot(self) -> Snapshot:
+        progress = {
+            "eval_steps": self.eval_steps,
+            "trained_under_masks": self.trained_under_masks,
+            "checks": asdict(self.checks),
+        }
+        advice = [{**asdict(entry), "given": True} for entry in self.counsel.history]
+        advice += [{**asdict(entry), "given": False} for entry in self.counsel.pending]
+        parts = {"learner": self.learner.arrays(), "trainer": self.trainer.arrays()}
+        arrays = {f"{part}/{k}": v for part, group in parts.items() for k, v in group.items()}
+        return Snapshot(asdict(self.setup), progress, advice, arrays, self.trainer.log)
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str], functions: Iterable[advisers.Adviser], has_env: bool
+    ) -> "Engine":
+        folder = RunFolder(Path(path).expanduser().resolve())
+        snapshot = folder.read()
+        with folder.refusing_damage():
+            engine = cls(Setup(**snapshot.setup))
+            engine._folders[folder.path] = folder
+            engine._restore(snapshot, list(functions), has_env)
+        return engine
+
+    def _restore(self, snapshot: Snapshot, offered: list[advisers.Adviser], has_env: bool) -> None:
+        history: list[Advice] = []
+        pending: list[Advice] = []
+        for entry in snapshot.advice:
+            (history if entry.pop("given") else pending).append(Advice(**entry))
+        functions, missing = {}, []
+        for advice in (*history, *pending):
+            if advice.label is not None:
+                names = [advisers.name_of(function) for function in offered]
+                if advice.function in names:
+                    functions[advice.label] = offered.pop(names.index(advice.function))
+                else:
+                    missing.append(advice.source)
+        if missing:
+            raise MissingCodeError(None if has_env else self.setup.needed_env, tuple(missing))
+        self.adopt(restored(self.counsel.book, history, pending, functions))
+        self.learner.restore(_part(snapshot.arrays, "learner/"))
+        self.trainer.restore(_part(snapshot.arrays, "trainer/"), snapshot.episodes)
+        self.eval_steps = snapshot.progress["eval_steps"]
+        self.trained_under_masks = snapshot.progress["trained_under_masks"]
+        self.checks = Checks(**snapshot.progress["checks"])
+        self.checks.results = [(step, mean) for step, mean in self.checks.results]
+
+
+def _part(arrays: Arrays, prefix: str) -> Arrays:
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}

@@ -1,0 +1,198 @@
+"""The Python side of one lane: it owns the seat, and does for the kernels what they cannot."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tutelage.agent import advisers
+from tutelage.agent.counsel import Counsel
+from tutelage.agent.handles import Handle
+from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat
+from tutelage.agent.results import StateError
+from tutelage.arrays import Ints
+from tutelage.circuit.layout import NEVER
+from tutelage.draws import new_stream
+from tutelage.learners.base import Percept
+from tutelage.schema import Field
+from tutelage.worlds import Codec, UserCodeError, World, WorldError
+from tutelage.worlds.spaces import spell
+
+Override = Callable[[Percept, Ints], Any]
+
+
+class Player:
+    """One episode at a time, under one counsel.
+
+    Attributes:
+        carried: All that passes from step to step, in one array that is cheap to copy. The two
+            memories and the previous action are views of it.
+        running: Whether an episode is under way.
+        consults: Whether `consult` has anything to do.
+        info_seen: The places in `info` that advice reads and that have held a number.
+    """
+
+    def __init__(self, codec: Codec, counsel: Counsel, learner_memory: int = 0, trail: int = 0):
+        schema = codec.schema
+        self.codec = codec
+        self.lane = 0
+        self.observation = np.zeros(schema.observation_size)
+        self.mask = np.ones(schema.first_slots[-1], np.bool_)
+        self.action = np.zeros(len(schema.components), np.int64)
+        self.stream = new_stream()
+        self.tally = np.zeros(2)
+        self.trail = np.zeros((trail, len(self.action)), np.int32)
+        self.running = False
+        self.advisers: dict[str, advisers.Adviser] = {}
+        self.info_seen: set[tuple[str | int, ...]] = set()
+        self._lay_out(counsel, learner_memory)
+
+    def _lay_out(self, counsel: Counsel, learner_memory: int) -> None:
+        self.counsel = counsel
+        self.wiring = wiring = counsel.wiring
+        self.consults = bool(wiring.info_inputs or wiring.function_inputs)
+        self.inputs = np.zeros(wiring.input_size)
+        components = len(self.action)
+        self.carried = np.zeros(components + wiring.memory_size + learner_memory)
+        self.previous = self.carried[:components].view(np.int64)
+        self.memory = self.carried[components:][: wiring.memory_size]
+        self.learner_memory = self.carried[components + wiring.memory_size :]
+        self.previous[:] = -1
+        self._blank = self.carried.copy()
+        vars(self).pop("handle", None)
+
+    @cached_property
+    def handle(self) -> Handle[Seat]:
+        slots = len(self.mask)
+        allowed = np.ones(slots, np.bool_)
+        return Handle(
+            Seat(
+                self.wiring.circuit,
+                np.array(self.codec.schema.first_slots, np.int64),
+                self.lane,
+                self.observation,
+                self.mask,
+                self.action,
+                Percept(self.inputs, self.wiring.new_reading(), allowed, self.previous),
+                self.memory,
+                self.learner_memory,
+                np.zeros(slots),
+                np.zeros(slots, np.bool_),
+                self.stream,
+                self.tally,
+                self.trail,
+            )
+        )
+
+    @property
+    def total(self) -> float:
+        return self.tally.item(RETURN)
+
+    @property
+    def length(self) -> int:
+        return int(self.tally.item(LENGTH))
+
+    def sit(self, world: World, lane: int, actions: Ints) -> None:
+        """Share a lane's arrays with its world."""
+        self.lane = lane
+        self.observation, self.mask = world.observations[lane], world.masks[lane]
+        self.action = actions[lane]
+        vars(self).pop("handle", None)
+
+    def rewire(self, counsel: Counsel) -> None:
+        """Go on with the same episode under later advice."""
+        memory, previous = counsel.wiring.carry_memory(self.wiring, self.memory), self.previous
+        self._lay_out(counsel, 0)
+        self.memory[:], self.previous[:] = memory, previous
+
+    def start(self) -> None:
+        self.carried[:] = self._blank
+        self.tally.fill(0.0)
+        if self.advisers:
+            advisers.reset(self.advisers)
+        self.running = True
+
+    def consult(self, observation: Any, info: Mapping[str, Any]) -> None:
+        """Fill in the inputs that come from `info` and from the user's functions."""
+        for field, offset in self.wiring.info_inputs:
+            self._read_info(field, offset, info)
+        for label, offset in self.wiring.function_inputs.items():
+            self.inputs[offset : offset + len(self.action)] = self.ask(label, observation)
+
+    def ask(self, label: str, observation: Any) -> int | list[int]:
+        """The slots that one function suggests, or -1."""
+        try:
+            action = self.advisers[label](observation)
+        except Exception as error:
+            raise UserCodeError(f"The advice `{label}` raised {error!r}.") from error
+        if action is None:
+            return -1
+        first = self.codec.schema.components[0]
+        if isinstance(action, int | np.integer) and len(self.action) == 1:
+            slot = int(action) - first.start
+            if 0 <= slot < first.size:
+                return slot
+        try:
+            return self.codec.slots(action)
+        except WorldError:
+            raise StateError(
+                f"The advice `{label}` returned {action!r:.80}, which is not an action of this "
+                "environment. Return an action, or None for no opinion."
+            ) from None
+
+    def _read_info(self, field: Field, offset: int, value: Any) -> None:
+        entries = self.inputs[offset : offset + field.size]
+        try:
+            for key in field.path:
+                value = value[key]
+        except (LookupError, TypeError):
+            value = None
+        if value is None:
+            entries.fill(0.0)
+            return
+        try:
+            entries[:] = np.reshape(value, field.size) if field.shape else value
+            finite = all(map(math.isfinite, entries.tolist()))
+        except (TypeError, ValueError):
+            finite = False
+        if not finite:
+            wanted = f"finite numbers of shape {field.shape}" if field.shape else "a finite number"
+            raise StateError(
+                f"{spell(field.path, 'info')} is {value!r:.80}. Advice reads it, so it must be "
+                f"{wanted}."
+            )
+        self.info_seen.add(field.path)
+
+    def overrule(self, override: Override) -> None:
+        """Let `override` replace the action, in each component where it names an allowed slot."""
+        seat = self.handle.value
+        wanted = override(seat.percept, self.action.copy())
+        if wanted is not None:
+            for component, slot in enumerate(np.ravel(wanted).tolist()):
+                within = seat.first_slots[component] <= slot < seat.first_slots[component + 1]
+                if within and seat.percept.allowed[slot]:
+                    self.action[component] = slot
+
+    def votes(self) -> list[tuple[int, int, int]]:
+        """The rule, kind and slot of each vote that applies in the state last read."""
+        reading, votes = self.handle.value.percept.reading, self.wiring.circuit.votes
+        cast = reading.truth[votes.unit] & (reading.slots >= 0)
+        columns = votes.rule[cast], votes.kind[cast], reading.slots[cast]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def refuse(self, fault: int) -> NoReturn:
+        """Raise what a kernel's fault means."""
+        state = np.array2string(self.observation, precision=6, separator=", ", threshold=40)
+        if fault > FINE:
+            raise StateError(f"{self.wiring.describe_fault(fault)} The observation is {state}.")
+        book, component = self.counsel.book, NO_ACTION - fault
+        forbidding = [(slot, rule) for rule, kind, slot in self.votes() if kind == NEVER]
+        lines = [f"Every action is forbidden where the observation is {state}:"]
+        for slot in range(*self.codec.schema.first_slots[component : component + 2]):
+            causes = [f"`{book.rules[rule].label}`" for at, rule in forbidding if at == slot]
+            causes += [] if self.mask[slot] else ["the environment's mask"]
+            lines.append(f"  {book.action_name(slot)}, by {' and '.join(causes)}")
+        lines.append("Loosen a NEVER rule or the mask, so that one action is always left.")
+        raise StateError("\n".join(lines))

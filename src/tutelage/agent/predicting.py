@@ -1,0 +1,189 @@
+"""Acting on observations that the caller brings."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tutelage.agent import advisers
+from tutelage.agent.counsel import Counsel
+from tutelage.agent.handles import Handle
+from tutelage.agent.kernels import FINE, commit, exploit, vary
+from tutelage.agent.player import Player
+from tutelage.agent.results import Explanation
+from tutelage.circuit.layout import DO, DO_NOT, NEVER
+from tutelage.circuit.wiring import Wiring
+from tutelage.draws import Stream
+from tutelage.errors import TutelageError
+from tutelage.learners.base import Learner
+from tutelage.worlds import Codec
+from tutelage.worlds.spaces import spell
+from tutelage.worlds.vector import lane_info
+
+_VERBS = {DO: "", DO_NOT: "DO_NOT ", NEVER: "NEVER "}
+
+
+class Memory(NamedTuple):
+    """What one episode carries between calls of `predict`."""
+
+    carried: Any
+    wiring: Wiring
+    advisers: dict[str, advisers.Adviser]
+
+
+State = tuple[Memory, ...]  # one for each observation of a batch
+
+
+class Predictor:
+    """Serves `predict` and `explain` for one counsel.
+
+    Attributes:
+        needs_mask: Whether to refuse a call that brings no mask.
+    """
+
+    def __init__(
+        self,
+        codec: Codec,
+        counsel: Counsel,
+        learner: Learner,
+        handle: Handle[Any],
+        stream: Stream,
+        ignore_mask: bool,
+    ):
+        self.needs_mask = False
+        self._codec = codec
+        self._player = Player(codec, counsel, learner.memory_size)
+        self._player.stream = stream
+        self._learner, self._kind = handle, learner.scores
+        self._ignore_mask = ignore_mask
+        self._needs_state = counsel.wiring.never_needs_memory
+        self._masked = False
+        self._state_was_dropped = False  # as far as we know: the last call began without one
+        field = codec.schema.fields[0]
+        self._single_shape = None if field.path else field.shape
+
+    def predict(
+        self, observation: Any, state: State | None, start: Any, best: bool, info: Any, mask: Any
+    ) -> tuple[Any, State]:
+        unsure = state is None and start is None
+        if unsure and self._state_was_dropped and self._needs_state:
+            raise TutelageError(
+                "A NEVER rule depends on earlier steps, and this is the second call in a row "
+                "without a state, so the rule could be broken. Pass back the state, as in "
+                "`action, state = agent.predict(obs, state)`, and pass episode_start=True as an "
+                "episode starts."
+            )
+        single = getattr(observation, "shape", ()) == self._single_shape
+        batch = None if single and self._single_shape else self._codec.unbatch(observation)
+        if batch is None:
+            action, memory = self._act(observation, _only(state, start), best, info, mask)
+            self._state_was_dropped = unsure
+            return action, (memory,)
+
+        size = len(batch)
+        starts = np.full(size, start) if np.ndim(start) == 0 else start
+        masks = None if mask is None else list(mask)
+        if isinstance(info, Mapping):
+            info = [lane_info(dict(info), lane) for lane in range(size)]
+        rows = zip(
+            batch,
+            _each(state, size, "state"),
+            _each(starts, size, "episode_start"),
+            _each(info, size, "info"),
+            _each(masks, size, "action_masks"),
+            strict=True,
+        )
+        results = [self._act(o, None if new else m, best, i, k) for o, m, new, i, k in rows]
+        self._state_was_dropped = unsure
+        return np.array([action for action, _ in results]), tuple(memory for _, memory in results)
+
+    def explain(
+        self, observation: Any, state: State | None, start: Any, info: Any, mask: Any
+    ) -> Explanation:
+        player, memory = self._player, _only(state, start)
+        if memory:  # looking must not move a controller on
+            memory = memory._replace(advisers=advisers.copies(memory.advisers) or memory.advisers)
+        self._choose(observation, memory, info, mask)
+        seat, book = player.handle.value, player.counsel.book
+        names = [book.action_name(slot) for slot in range(len(seat.scores))]
+        allowed = seat.percept.allowed
+        rules: dict[str, dict[str, None]] = defaultdict(dict)
+        for rule, kind, slot in player.votes():
+            rules[book.rules[rule].label][_VERBS[kind] + names[slot]] = None
+        return Explanation(
+            self._codec.action(player.action),
+            self._kind,
+            {names[slot]: seat.scores.item(slot) for slot in np.flatnonzero(allowed)},
+            tuple(names[slot] for slot in np.flatnonzero(~allowed)),
+            {label: tuple(says) for label, says in rules.items()},
+        )
+
+    def _act(
+        self, observation: Any, memory: Memory | None, best: bool, info: Any, mask: Any
+    ) -> tuple[Any, Memory]:
+        player = self._player
+        self._choose(observation, memory, info, mask)
+        if not best:
+            vary(player.handle, self._kind == "probabilities")
+        commit(player.handle, 0.0)
+        memory = Memory(player.carried.copy(), player.wiring, player.advisers)
+        return self._codec.action(player.action), memory
+
+    def _choose(self, observation: Any, memory: Memory | None, info: Any, mask: Any) -> None:
+        player = self._player
+        self._codec.flatten(observation, player.observation)
+        if mask is None and info and not self._ignore_mask:
+            mask = info.get("action_mask")
+        if mask is not None:
+            self._codec.read_mask(mask, player.mask)
+        elif self.needs_mask:
+            raise TutelageError(
+                "This agent was trained under action masks, so it has not learned which actions "
+                'are impossible. Pass action_masks=..., or an info that holds "action_mask".'
+            )
+        elif self._masked:
+            player.mask.fill(True)
+        self._masked = mask is not None
+
+        if memory and memory.wiring is player.wiring:
+            player.carried[:], player.advisers = memory.carried, memory.advisers
+        else:
+            self._start(memory)
+        if player.consults:
+            if info is None and player.wiring.info_inputs:
+                place = spell(player.wiring.info_inputs[0][0].path, "info")
+                raise TutelageError(f"The advice reads {place}. Pass the environment's info=...")
+            player.consult(observation, info)
+        if (fault := exploit(player.handle, self._learner)) != FINE:
+            player.refuse(fault)
+
+    def _start(self, earlier: Memory | None) -> None:
+        """Start an episode, or take over one that began under earlier advice."""
+        player = self._player
+        if own := player.counsel.advisers:
+            player.advisers = advisers.copies(own) or own
+        player.start()
+        if earlier:
+            previous, memory = np.split(earlier.carried, [len(player.action)])
+            player.previous[:] = previous.view(np.int64)
+            memory = memory[: earlier.wiring.memory_size]
+            player.memory[:] = player.wiring.carry_memory(earlier.wiring, memory)
+            player.advisers = player.advisers | earlier.advisers
+
+
+def _only(state: State | None, start: Any) -> Memory | None:
+    if state is None or (start is not None and np.any(start)):
+        return None
+    memory: Memory = _each(state, 1, "state")[0]
+    return memory
+
+
+def _each(values: Any, size: int, name: str) -> Any:
+    if values is None:
+        return [None] * size
+    if len(values) != size:
+        raise TutelageError(
+            f"There are {size} observations, but {name} is for {len(values)}. Give one for each."
+        )
+    return values

@@ -1,0 +1,134 @@
+"""What the agent hands back. Importing this loads no numerical library."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tutelage.errors import TutelageError
+
+
+@dataclass(frozen=True)
+class Score:
+    """The mean return of some episodes, and its standard error (zero for a single episode).
+
+    Attributes:
+        cut: How many of the episodes had not ended after `max_steps` steps.
+        steps: The environment steps that they took together.
+    """
+
+    mean: float
+    stderr: float
+    episodes: int
+    cut: int
+    max_steps: int
+    steps: int
+
+    @property
+    def cut_notice(self) -> str:
+        return (
+            f"{self.cut} of {self.episodes} test episodes had not ended after {self.max_steps:,} "
+            "steps and were cut there. To choose the length, give the environment a time limit."
+        )
+
+
+def mean_and_stderr(returns: Sequence[float]) -> tuple[float, float]:
+    spread = statistics.stdev(returns) if len(returns) > 1 else 0.0
+    return statistics.fmean(returns), spread / math.sqrt(len(returns))
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where training stands. Counts cover the whole run; `seconds` covers this call of `learn`.
+
+    Attributes:
+        recent_return: The mean over the latest training episodes, once one has ended.
+        score: This call's latest evaluation against its target.
+    """
+
+    steps: int
+    eval_steps: int
+    episodes: int
+    recent_return: float | None
+    seconds: float
+    score: Score | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a call of `learn` ended. `reached` is None if it had no target."""
+
+    steps: int
+    eval_steps: int
+    reached: bool | None
+    interrupted: bool
+    score: Score | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why the agent acts as it does in one state.
+
+    Attributes:
+        action: What `predict` would return.
+        kind: Whether `scores` holds "probabilities" or "values".
+        scores: By name, for each action that is allowed.
+        forbidden: The actions that a mask or a NEVER rule takes away.
+        rules: For each rule that applies as written, what it says here.
+    """
+
+    action: Any
+    kind: str
+    scores: dict[str, float]
+    forbidden: tuple[str, ...]
+    rules: dict[str, tuple[str, ...]]
+
+    def __str__(self) -> str:
+        lines = [f"action: {self.action}", f"{self.kind}:"]
+        lines += [f"  {name}: {score:.3g}" for name, score in self.scores.items()]
+        lines += [f"  {name}: forbidden" for name in self.forbidden]
+        lines += ["rules that apply:" if self.rules else "no rule applies"]
+        lines += [f"  {rule}: {', '.join(says)}" for rule, says in self.rules.items()]
+        return "\n".join(lines)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped `learn` between two steps. The run, if any, has been saved."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.outcome = outcome
+
+
+class StateError(TutelageError):
+    """The agent cannot act in a state: a number is not finite, or every action is forbidden."""
+
+
+class MissingCodeError(TutelageError):
+    """A run needs the user's code, which opening it never imports.
+
+    Attributes:
+        env: The environment as the run names it, "" if that was a Python object, or None if it
+            is not needed.
+        functions: Where each missing advice function came from.
+    """
+
+    def __init__(self, env: str | None, functions: tuple[str, ...] = ()) -> None:
+        super().__init__(env, functions)
+        self.env = env
+        self.functions = functions
+
+    def __str__(self) -> str:
+        needs, arguments = [], ["path"]
+        if self.env is not None:
+            needs.append(f"its environment {self.env}".strip())
+            arguments.append(f"env={self.env!r}" if self.env else "env=...")
+        if self.functions:
+            needs.append(f"the advice in {', '.join(self.functions)}")
+            names = (source.rpartition(":")[2] for source in self.functions)
+            arguments.append(f"functions=[{', '.join(names)}]")
+        return (
+            f"This run needs {' and '.join(needs)}, and opening a run never runs code that it "
+            f"names. Pass it yourself: tutelage.load({', '.join(arguments)})"
+        )

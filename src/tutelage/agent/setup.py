@@ -1,0 +1,128 @@
+"""What an agent is made from, which never changes during its run."""
+
+import dataclasses
+import difflib
+import json
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tutelage.agent.results import MissingCodeError
+from tutelage.errors import TutelageError
+from tutelage.language import AdviceError, Book
+from tutelage.learners import DEFAULT_LEARNER, LEARNERS
+from tutelage.names import shipped_names
+from tutelage.schema import Field, Schema
+from tutelage.worlds import World, names_object
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Plain data, as `run.json` holds it.
+
+    Attributes:
+        env: The environment as the user named it; "" if only a Python object can bring it back.
+        info: The numbers that `info` held at the start.
+        names: The shipped names, kept so that an upgrade cannot change the learner's inputs.
+    """
+
+    env: str
+    env_id: str | None
+    env_args: dict[str, Any]
+    ignore_mask: bool
+    lanes: int
+    seed: int
+    learner: str
+    settings: dict[str, Any]
+    spaces: dict[str, Any]
+    info: list[dict[str, Any]]
+    names: str
+
+    @property
+    def needed_env(self) -> str | None:
+        """`env`, unless it is a plain Gymnasium id, which can be opened without asking."""
+        return self.env if not self.env or ":" in self.env or names_object(self.env) else None
+
+    def own_env(self) -> str:
+        if self.needed_env is not None:
+            raise MissingCodeError(self.needed_env)
+        return self.env
+
+    def schema(self, spaces: Schema) -> Schema:
+        return dataclasses.replace(spaces, info=tuple(_info_field(**field) for field in self.info))
+
+    def first_book(self, schema: Schema) -> Book:
+        try:
+            return Book(schema).add(self.names, source=f"names for {self.env_id}", shipped=True)
+        except AdviceError:  # the environment has that id, but not the usual spaces
+            return Book(schema)
+
+    def check_spaces(self, world: World) -> None:
+        for side, space in self.spaces.items():
+            if (other := world.spaces_description[side]) != space:
+                raise TutelageError(
+                    f"This environment has another {side} space than the run's. Give the "
+                    f"environment and arguments that it trained on.\n  run: {space!s:.300}\n"
+                    f"  now: {other!s:.300}"
+                )
+
+
+def new_setup(
+    env: Any,
+    world: World,
+    env_args: dict[str, Any],
+    ignore_mask: bool,
+    seed: int,
+    learner: str,
+    settings: Any,
+) -> Setup:
+    name = env if isinstance(env, str) else ""
+    try:
+        env_args = json.loads(json.dumps(env_args))
+    except (TypeError, ValueError):
+        name, env_args = "", {}
+    bounds = ("low", "high")
+    return Setup(
+        name,
+        world.env_id,
+        env_args,
+        bool(ignore_mask),
+        world.lanes,
+        seed,
+        learner,
+        json.loads(json.dumps(dataclasses.asdict(settings), default=lambda number: number.item())),
+        world.spaces_description,
+        [{k: v for k, v in vars(field).items() if k not in bounds} for field in world.schema.info],
+        shipped_names(world.env_id),
+    )
+
+
+def _info_field(path: list[Any], shape: list[int], integer: bool, **rest: Any) -> Field:
+    low, high = (0.0, 1.0) if integer else (-math.inf, math.inf)
+    size = math.prod(shape)
+    return Field(tuple(path), tuple(shape), (low,) * size, (high,) * size, integer, **rest)
+
+
+def learner_settings(learner: str | None, values: Mapping[str, Any]) -> tuple[str, Any]:
+    """A learner's name and its checked settings."""
+    name = one_of(learner or DEFAULT_LEARNER, LEARNERS, "learner")
+    kind = LEARNERS[name].Settings
+    for key in values:
+        one_of(key, [field.name for field in dataclasses.fields(kind)], f"setting of {name}")
+    return name, kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+
+
+def one_of(name: str, known: Iterable[str], what: str) -> str:
+    if name in known:
+        return name
+    guess = "".join(f" Did you mean `{n}`?" for n in difflib.get_close_matches(name, known, n=1))
+    raise TutelageError(f"`{name}` is not a {what}.{guess} Choose from: {', '.join(known)}.")
+
+
+def whole(value: Any, name: str, least: int) -> int:
+    """`value` as an int. Floats such as 1e5 are welcome."""
+    if not (isinstance(value, numbers.Real) and float(value).is_integer() and not value < least):
+        raise TutelageError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)  # type: ignore[call-overload,no-any-return]

@@ -1,0 +1,72 @@
+"""The log of training episodes."""
+
+import io
+import statistics
+import tempfile
+import weakref
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+_COLUMNS = np.dtype([("step", np.int64), ("return", np.float64), ("length", np.int64)])
+_HEADER = b"step,return,length\n"
+_RECENT = 20
+_BLOCK = 1 << 20
+
+
+class EpisodeLog:
+    """Lines of CSV, which move to a temporary file once they outgrow a megabyte.
+
+    Attributes:
+        count: How many episodes have ended.
+        longest: The most steps that one of them took.
+        size, checksum: The length and CRC-32 of the CSV text.
+    """
+
+    def __init__(self, lines: Iterable[bytes] = (_HEADER,)) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_BLOCK)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._recent: deque[float] = deque(maxlen=_RECENT)
+        self.count = self.longest = self.size = self.checksum = 0
+        for line in lines:
+            if self.size:
+                _, total, length = line.split(b",")
+                self._tally(float(total), int(length))
+            self._write(line)
+
+    def add(self, step: int, total: float, length: int) -> None:
+        """Note an episode that ended at training step `step`."""
+        self._write(b"%d,%r,%d\n" % (step, total, length))
+        self._tally(total, length)
+
+    @property
+    def recent_return(self) -> float | None:
+        return statistics.fmean(self._recent) if self._recent else None
+
+    def table(self) -> NDArray[np.void]:
+        """Every episode, as a structured array."""
+        if not self.count:
+            return np.empty(0, _COLUMNS)
+        text = io.BytesIO(b"".join(self.blocks(len(_HEADER))))
+        return np.loadtxt(text, _COLUMNS, delimiter=",", ndmin=1)
+
+    def blocks(self, start: int) -> Iterator[bytes]:
+        """The CSV text from byte `start` on."""
+        for offset in range(start, self.size, _BLOCK):
+            self._file.seek(offset)
+            block = self._file.read(_BLOCK)
+            self._file.seek(self.size)
+            yield block
+
+    def _tally(self, total: float, length: int) -> None:
+        self._recent.append(total)
+        self.count += 1
+        self.longest = max(self.longest, length)
+
+    def _write(self, line: bytes) -> None:
+        self._file.write(line)
+        self.size += len(line)
+        self.checksum = zlib.crc32(line, self.checksum)
