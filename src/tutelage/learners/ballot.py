@@ -19,6 +19,7 @@ from tutelage.learners.carry import Arrays, carry
 from tutelage.learners.conditions import DEGREE, SLOPE
 from tutelage.learners.parameters import GRADIENT, WEIGHTS
 from tutelage.learners.vectors import aligned_zeros
+from tutelage.linking import separate
 
 if TYPE_CHECKING:
     from tutelage.circuit.wiring import Wiring
@@ -78,7 +79,7 @@ def tally(ballot: Ballot, signals: Singles, slots: Slots) -> None:
             tallies[slot, kind, INSISTENCE] += degree * weights[2 * vote + INSISTENCE]
 
 
-@kernel
+@separate
 def sway(
     ballot: Ballot, logits: Singles, allowed: Bools, biases: Singles, leverage: Singles
 ) -> None:

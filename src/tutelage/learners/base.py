@@ -8,11 +8,11 @@ so one loop serves every learner.
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.layout import Reading
+from tutelage.linking import route
 from tutelage.schema import Schema
 
 if TYPE_CHECKING:
@@ -88,21 +88,10 @@ _KERNELS: dict[type, Kernels] = {}
 
 
 def register(state_type: type, kernels: Kernels) -> None:
-    """Name the kernels that serve states of `state_type`."""
+    """Name the kernels (plain `jit.kernel`s) that serve states of `state_type`."""
     _KERNELS[state_type] = kernels
 
 
-def _resolve_by_state(generic: Callable[..., None]) -> None:
-    def select(state: Any, *arguments: Any) -> Callable[..., None]:
-        specific = getattr(_KERNELS[state.instance_class], generic.__name__)
-
-        def call(state: Any, *arguments: Any) -> None:
-            specific(state, *arguments)
-
-        return call
-
-    overload(generic, jit_options={"_nrt": False}, strict=False)(select)
-
-
-for _generic in (choose, observe, score):
-    _resolve_by_state(_generic)
+route(choose, lambda state, *_: _KERNELS[state.instance_class].choose)
+route(observe, lambda state, *_: _KERNELS[state.instance_class].observe)
+route(score, lambda state, *_: _KERNELS[state.instance_class].score)

@@ -22,6 +22,7 @@ from tutelage.learners.encoder import Encoding
 from tutelage.learners.moments import DEVIATION, new_moments, track
 from tutelage.learners.parameters import GRADIENT, WEIGHTS
 from tutelage.learners.vectors import aligned_zeros, padded
+from tutelage.linking import separate
 
 if TYPE_CHECKING:
     from tutelage.circuit.wiring import Wiring
@@ -116,7 +117,7 @@ def measure(conditions: Conditions, reading: Reading, distances: Singles) -> Non
         distances[unit] = size if reading.truth[unit] else -size
 
 
-@kernel
+@separate
 def conditions_forward(
     conditions: Conditions, distances: Singles, amounts: Singles, soft: bool
 ) -> None:
@@ -143,7 +144,7 @@ def conditions_forward(
         signals[SLOPE, unit] = 0
 
 
-@kernel
+@separate
 def conditions_backward(conditions: Conditions) -> None:
     """Add the gradient that follows from the `SLOPE`s set since `conditions_forward`."""
     kinds, first_link, source, negated = conditions.units

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from tutelage.arrays import Singles
 from tutelage.jit import kernel
 from tutelage.learners.vectors import WIDTH, constant, load, multiply_add, spread, store, total
+from tutelage.linking import internal, separate
 
 _CACHED = 4096  # how many numbers of a matrix stay in the fastest cache while another streams by
 
 
-@kernel
+@internal
 def _add_product(
     left: Singles, row_step: int, inner_step: int, right: Singles, out: Singles
 ) -> None:
@@ -79,7 +80,7 @@ def layer_forward(x: Singles, weights: Singles, y: Singles) -> None:
     for row in range(len(y)):
         for column in range(0, width, WIDTH):
             store(y, row * width + column, load(weights, column))
-    _add_product(x, inputs, np.intp(1), weights[1 : 1 + inputs], y)
+    _add_product(x, inputs, 1, weights[1 : 1 + inputs], y)
 
 
 @kernel
@@ -87,11 +88,11 @@ def layer_gradient(x: Singles, d_y: Singles, d_weights: Singles) -> None:
     """Add the gradient of `layer_forward`'s weights and biases."""
     inputs = x.shape[1]
     for row in range(len(d_y)):
-        _add_row(np.float32(1), d_y, row, d_weights, np.intp(0))
-    _add_product(x, np.intp(1), inputs, d_y, d_weights[1 : 1 + inputs])
+        _add_row(1.0, d_y, row, d_weights, 0)
+    _add_product(x, 1, inputs, d_y, d_weights[1 : 1 + inputs])
 
 
-@kernel
+@separate
 def layer_backward(weights: Singles, d_y: Singles, d_x: Singles, scratch: Singles) -> None:
     """Find `d_x`, for a layer that reads another. `scratch` has the shape (outputs, inputs)."""
     outputs, inputs = scratch.shape
@@ -101,7 +102,7 @@ def layer_backward(weights: Singles, d_y: Singles, d_x: Singles, scratch: Single
                 column = np.uintp(first + offset)
                 scratch[output, column] = weights[column + np.uintp(1), output]
     _clear(d_x)
-    _add_product(d_y, outputs, np.intp(1), scratch, d_x)
+    _add_product(d_y, outputs, 1, scratch, d_x)
 
 
 @kernel
@@ -113,7 +114,7 @@ def labels_forward(labels: NDArray[np.int32], weights: Singles, y: Singles) -> N
     for row in range(len(y)):
         for column in range(labels.shape[1]):
             if labels[row, column]:
-                _add_row(np.float32(1), weights, np.intp(labels[row, column]), y, row)
+                _add_row(1.0, weights, int(labels[row, column]), y, row)
 
 
 @kernel
@@ -122,7 +123,7 @@ def labels_gradient(labels: NDArray[np.int32], d_y: Singles, d_weights: Singles)
     for row in range(len(d_y)):
         for column in range(labels.shape[1]):
             if labels[row, column]:
-                _add_row(np.float32(1), d_y, row, d_weights, np.intp(labels[row, column]))
+                _add_row(1.0, d_y, row, d_weights, int(labels[row, column]))
 
 
 @kernel
@@ -137,7 +138,7 @@ def head_forward(x: Singles, weights: Singles, y: Singles) -> None:
             y[row, output] = total(sums) + weights[output, inputs]
 
 
-@kernel
+@separate
 def head_backward(
     x: Singles, weights: Singles, d_y: Singles, d_weights: Singles, d_x: Singles
 ) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tutelage.arrays import Ints, Singles
-from tutelage.jit import kernel
 from tutelage.learners.activations import tanh, tanh_backward
 from tutelage.learners.carry import carry
 from tutelage.learners.dense import (
@@ -22,6 +21,7 @@ from tutelage.learners.dense import (
 from tutelage.learners.encoder import Encoding, Labels
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of, matrix, new_parameters
 from tutelage.learners.vectors import WIDTH, aligned_zeros
+from tutelage.linking import separate
 
 HEAD = 2  # the last of a network's three blocks
 
@@ -64,7 +64,7 @@ def inherit(networks: Networks, encoding: Encoding, old: Networks, old_encoding:
         carry(old_first, first, old_encoding.row_keys, encoding.row_keys, axis=1)
 
 
-@kernel
+@separate
 def forward(networks: Networks, which: int, amounts: Singles, labels: Labels, out: Singles) -> None:
     """Run one network on a batch."""
     weights, blocks, rows = networks.parameters[WEIGHTS], networks.blocks[which], len(out)
@@ -78,7 +78,7 @@ def forward(networks: Networks, which: int, amounts: Singles, labels: Labels, ou
     head_forward(second, matrix(weights, blocks[HEAD]), out)
 
 
-@kernel
+@separate
 def backward(
     networks: Networks, which: int, amounts: Singles, labels: Labels, d_out: Singles
 ) -> None:

@@ -1,7 +1,5 @@
 """PPO's three kernels. `tutelage.learners.base` says what each must do."""
 
-import numpy as np
-
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.draws import uniform
 from tutelage.jit import kernel
@@ -14,12 +12,13 @@ from tutelage.learners.ppo.objective import log_chance, softmax
 from tutelage.learners.ppo.rollout import AWAITED, NOTHING, append
 from tutelage.learners.ppo.state import ACTOR, State
 from tutelage.learners.ppo.update import update
+from tutelage.linking import internal
 
 
 @kernel
 def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
     row = append(state.rollout, lane)
-    _record(state, percept, row, np.bool_(True))
+    _record(state, percept, row, True)
     if state.rollout.used[0] >= state.tuning.full:
         update(state)
     _find_policy(state, percept.allowed, row)
@@ -48,7 +47,7 @@ def observe(
     rollout.rewards[row] = reward
     rollout.following[row] = NOTHING if ending == TERMINATED else AWAITED
     if ending == TRUNCATED:
-        _record(state, percept, append(rollout, lane), np.bool_(False))
+        _record(state, percept, append(rollout, lane), False)
     if ending != RUNNING:
         rollout.latest[lane] = -1
 
@@ -56,13 +55,13 @@ def observe(
 @kernel
 def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> None:
     spare_row = len(state.rollout.order)
-    _record(state, percept, spare_row, np.bool_(False))
+    _record(state, percept, spare_row, False)
     _find_policy(state, percept.allowed, spare_row)
     for slot in range(len(scores)):
         scores[slot] = state.scratch.policy[1, 0, slot]
 
 
-@kernel
+@internal
 def _record(state: State, percept: Percept, row: int, counts: bool) -> None:
     """Write a state into a row, after adding it to the running statistics if it `counts`."""
     states, entries, reading = state.states, state.scratch.entries, percept.reading
@@ -76,15 +75,13 @@ def _record(state: State, percept: Percept, row: int, counts: bool) -> None:
         states.slots[row, vote] = reading.slots[vote]
 
 
-@kernel
+@internal
 def _find_policy(state: State, allowed: Bools, row: int) -> None:
     """Leave a row's log-probabilities and probabilities in the scratch, as a batch of one."""
     states, ballot, biases = state.states, state.ballot, state.rollout.biases[row]
     logits, chances = state.scratch.policy[0][:1], state.scratch.policy[1][:1]
-    forward(state.networks, np.intp(ACTOR), states.amounts[row:], states.labels[row:], logits)
-    conditions_forward(
-        state.conditions, states.distances[row], states.amounts[row], np.bool_(False)
-    )
+    forward(state.networks, ACTOR, states.amounts[row:], states.labels[row:], logits)
+    conditions_forward(state.conditions, states.distances[row], states.amounts[row], False)
     tally(ballot, state.conditions.signals, states.slots[row])
     sway(ballot, logits[0], allowed, biases, states.leverage[row])
     for slot in range(len(biases)):

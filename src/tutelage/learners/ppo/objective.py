@@ -5,11 +5,12 @@ import math
 from tutelage.arrays import Ints, Singles
 from tutelage.jit import kernel
 from tutelage.learners.activations import exp
+from tutelage.linking import separate
 
 _MAX_LOG_RATIO = 10.0  # reached only if something other than the policy chose the action
 
 
-@kernel
+@separate
 def softmax(first_slots: Ints, logits: Singles, chances: Singles) -> None:
     """For each row and component, write probabilities and turn logits into their logarithms."""
     for row in range(len(logits)):

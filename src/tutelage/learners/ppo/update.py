@@ -6,11 +6,9 @@ many rules there are. The advice itself learns during the first epoch only.
 
 import math
 
-import numpy as np
-
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import below
-from tutelage.jit import inlined, kernel
+from tutelage.jit import kernel
 from tutelage.learners.ballot import ballot_backward, bound_weights
 from tutelage.learners.conditions import conditions_backward, conditions_forward
 from tutelage.learners.moments import DEVIATION, MEAN, standardise, track
@@ -19,9 +17,10 @@ from tutelage.learners.parameters import WEIGHTS, adam, matrix
 from tutelage.learners.ppo.objective import clipped_gain, log_chance, logit_gradient, softmax
 from tutelage.learners.ppo.rollout import NOTHING, States, find_advantages, release
 from tutelage.learners.ppo.state import ACTOR, BOUNDARIES, CRITIC, NETWORKS, VOTES, Scratch, State
+from tutelage.linking import internal
 
 
-@inlined
+@internal
 def update(state: State) -> None:
     """Improve both networks and the advice, then empty the rollout."""
     tuning, scratch, steps = state.tuning, state.scratch, state.steps
@@ -43,18 +42,18 @@ def update(state: State) -> None:
     release(state.rollout)
 
 
-@kernel
+@internal
 def _appraise(state: State) -> int:
     """Find targets and advantages, both standardised. List the finished rows and count them."""
     rollout, scratch, moments = state.rollout, state.scratch, state.return_moments
-    values, advantages, only = scratch.returns[0], scratch.returns[1], np.intp(0)
-    mean, deviation = moments[only, MEAN], moments[only, DEVIATION]
+    values, advantages = scratch.returns[0], scratch.returns[1]
+    mean, deviation = moments[0, MEAN], moments[0, DEVIATION]
     used, batch = rollout.order[: rollout.used[0]], len(scratch.amounts)
     for start in range(0, len(used), batch):
         rows = used[start : start + batch]
         _collect(state.states, rows, scratch)
         estimates = scratch.estimates[: len(rows)]
-        forward(state.networks, np.intp(CRITIC), scratch.amounts, scratch.labels, estimates)
+        forward(state.networks, CRITIC, scratch.amounts, scratch.labels, estimates)
         for index in range(len(rows)):
             values[rows[index]] = mean + deviation * estimates[index, 0]
     find_advantages(rollout, values, state.tuning.discount, state.tuning.gae_lambda, advantages)
@@ -63,7 +62,7 @@ def _appraise(state: State) -> int:
     for row in used:
         if rollout.following[row] >= NOTHING:
             values[row] += advantages[row]
-            track(moments, only, values[row])
+            track(moments, 0, values[row])
             scratch.shuffled[count] = row
             count += 1
             surprise = advantages[row] - centre
@@ -71,7 +70,7 @@ def _appraise(state: State) -> int:
             spread += surprise * (advantages[row] - centre)
     scale = math.sqrt(count / spread) if spread > 0 else 0.0
     for row in scratch.shuffled[:count]:
-        values[row] = standardise(moments, only, values[row])
+        values[row] = standardise(moments, 0, values[row])
         advantages[row] = (advantages[row] - centre) * scale
     _preserve_values(state.networks, mean, deviation, moments)
     return count
@@ -84,7 +83,7 @@ def _preserve_values(networks: Networks, mean: float, deviation: float, moments:
         head = matrix(networks.parameters[WEIGHTS], networks.blocks[CRITIC][HEAD])[0]
         for at in range(len(head)):
             head[at] *= deviation / moments[0, DEVIATION]
-        head[len(networks.transposed)] += standardise(moments, np.intp(0), mean)
+        head[len(networks.transposed)] += standardise(moments, 0, mean)
 
 
 @kernel
@@ -96,7 +95,7 @@ def _collect(states: States, rows: Ints, scratch: Scratch) -> None:
             scratch.labels[index, label] = states.labels[rows[index], label]
 
 
-@kernel
+@internal
 def _add_gradient(state: State, rows: Ints) -> None:
     """Add both networks' gradients for one batch, leaving that of the logits in the scratch."""
     tuning, networks, rollout, scratch = state.tuning, state.networks, state.rollout, state.scratch
@@ -106,15 +105,15 @@ def _add_gradient(state: State, rows: Ints) -> None:
     _collect(state.states, rows, scratch)
 
     estimates = scratch.estimates[:size]
-    forward(networks, np.intp(CRITIC), amounts, labels, estimates)
+    forward(networks, CRITIC, amounts, labels, estimates)
     for index in range(size):
         error = estimates[index, 0] - targets[rows[index]]
         estimates[index, 0] = 2 * share * tuning.value_weight * error
-    backward(networks, np.intp(CRITIC), amounts, labels, estimates)
+    backward(networks, CRITIC, amounts, labels, estimates)
 
     logits, chances = scratch.policy[0][:size], scratch.policy[1][:size]
     d_logits, bonus = scratch.policy[2][:size], share * tuning.entropy
-    forward(networks, np.intp(ACTOR), amounts, labels, logits)
+    forward(networks, ACTOR, amounts, labels, logits)
     for index in range(size):
         for slot in range(logits.shape[1]):
             logits[index, slot] += rollout.biases[rows[index], slot]
@@ -127,17 +126,17 @@ def _add_gradient(state: State, rows: Ints) -> None:
         logit_gradient(
             first_slots, log_policy, chances[index], action, gain, bonus, d_logits[index]
         )
-    backward(networks, np.intp(ACTOR), amounts, labels, d_logits)
+    backward(networks, ACTOR, amounts, labels, d_logits)
 
 
-@kernel
+@internal
 def _refine_advice(state: State, rows: Ints) -> None:
     """Pass the logits' gradient on to the votes and conditions, and take a step in both."""
     conditions, ballot, states, steps = state.conditions, state.ballot, state.states, state.steps
     d_logits = state.scratch.policy[2]
     for index in range(len(rows)):
         row = rows[index]
-        conditions_forward(conditions, states.distances[row], states.amounts[row], np.bool_(False))
+        conditions_forward(conditions, states.distances[row], states.amounts[row], False)
         slots, leverage = states.slots[row], states.leverage[row]
         ballot_backward(ballot, conditions.signals, slots, leverage, d_logits[index])
         conditions_backward(conditions)
