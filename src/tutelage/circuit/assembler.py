@@ -9,6 +9,7 @@ from tutelage.arrays import Ints
 from tutelage.circuit import opcodes
 from tutelage.circuit.layout import Program
 from tutelage.language.nodes import Node, in_order
+from tutelage.schema import Key
 
 _LOADED = ("obs", "info", "suggested")
 
@@ -50,7 +51,7 @@ class Assembler:
         self._operands: list[int] = []
         self._code = [self._instruction(node) for node in computed]
 
-    def program(self, offsets: Mapping[object, int]) -> Program:
+    def program(self, offsets: Mapping[str | tuple[Key, ...], int]) -> Program:
         """`offsets` places each path within `info`, and each function's label, among the inputs."""
         loads = [n.data if n.op == "obs" else offsets[n.data[0]] + n.data[1] for n in self._loads]
         constants = np.array([node.data for node in self._constants], dtype=np.float64)

@@ -58,7 +58,7 @@ def _named_values(book: Book) -> Iterator[tuple[str, Node]]:
 
 
 def _tightest(root: Node, tables: dict[Node, tuple[Node | None, Doubles] | None]) -> Bounds:
-    """Exact bounds where `root` decodes one small whole observation, found by trying every value."""
+    """Exact bounds where `root` decodes one small whole observation: every value is tried."""
     for node in nodes.in_order(root, tables):
         low, high, whole = node.bounds
         tables[node] = None

@@ -205,8 +205,10 @@ def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
         return x / y
     if opcode == op.EQUAL:
         return 1.0 * (x == y)
-    if opcode in (op.GREATER, op.GREATER_EQUAL):
-        return 1.0 * (x > y or (x == y and opcode == op.GREATER_EQUAL))
+    if opcode == op.GREATER:
+        return 1.0 * (x > y)
+    if opcode == op.GREATER_EQUAL:
+        return 1.0 * (x >= y)
     if opcode == op.FLOOR_DIVIDE:
         return x // y
     if opcode == op.MOD:
@@ -224,15 +226,15 @@ def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
     if opcode == op.NOT:
         return 1.0 - x
     if opcode == op.SQRT:
-        return float(np.sqrt(x))
+        return math.sqrt(x) if x >= 0.0 else math.nan
     if opcode == op.SIN:
-        return float(np.sin(x))
+        return math.sin(x)
     if opcode == op.COS:
-        return float(np.cos(x))
+        return math.cos(x)
     if opcode == op.EXP:
-        return float(np.exp(x))
+        return math.exp(x)
     if opcode == op.LOG:
-        return float(np.log(x))
+        return math.log(x) if x > 0.0 else math.nan
     if opcode == op.FLOOR:
         return float(np.floor(x))
     if opcode == op.ROUND:
@@ -246,7 +248,7 @@ def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
 
 @kernel
 def _reduction(opcode: int, values: Doubles, operands: Ints, start: int, stop: int) -> float:
-    result = values[operands[start]]
+    result: float = values[operands[start]]
     if opcode == op.PICK:
         return result if math.isnan(result) else values[operands[start + 1 + int(result)]]
     if opcode == op.SUM:

@@ -102,7 +102,7 @@ class Wiring:
 
     @property
     def never_needs_memory(self) -> bool:
-        """Whether some NEVER depends on earlier steps, so cannot hold without the episode's state."""
+        """Whether some NEVER depends on earlier steps, and so on the episode's memory."""
         conclusions = [c for rule in self.book.rules for c in rule.conclusions if c.mood == "never"]
         roots = [node for c in conclusions for node in (c.condition, c.value)]
         return not self._operations(roots).isdisjoint(_ON_THE_PAST)

@@ -50,11 +50,11 @@ def part(reader: Reader, expression: syntax.Expression) -> Part | None:
     """The component that `expression` names, if it names one."""
     count = len(reader.schema.components)
     if isinstance(expression, syntax.Name):
-        if _is_whole_action(reader, expression) and count == 1:
+        if is_whole_action(reader, expression) and count == 1:
             return Part(0)
         meaning = reader.find("action", expression)
         return meaning if isinstance(meaning, Part) else None
-    if not (isinstance(expression, syntax.Index) and _is_whole_action(reader, expression.base)):
+    if not (isinstance(expression, syntax.Index) and is_whole_action(reader, expression.base)):
         return None
     index = indexing.whole_constant(reader, expression.subscripts[0], "A component's index")
     if len(expression.subscripts) > 1 or not -count <= index < count:
@@ -105,7 +105,7 @@ def was_taken(schema: Schema, choice: Choice) -> Node:
     return nodes.some(*[nodes.every(*map(was_set, settings)) for settings in choice.alternatives])
 
 
-def _is_whole_action(reader: Reader, expression: syntax.Expression) -> bool:
+def is_whole_action(reader: Reader, expression: syntax.Expression) -> bool:
     return (
         isinstance(expression, syntax.Name)
         and expression.text.casefold() == "action"
@@ -168,7 +168,7 @@ def _require_number(reader: Reader, name: syntax.Name) -> None:
 def _assignment(reader: Reader, left: syntax.Expression, right: syntax.Expression) -> Choice:
     if target := part(reader, left):
         return chosen(reader, right, target.component)
-    if _is_whole_action(reader, left):
+    if is_whole_action(reader, left):
         return chosen(reader, right)
     text = left.span.text
     components = [d.name for d in reader.scope.definitions.values() if isinstance(d.meaning, Part)]

@@ -140,7 +140,7 @@ class Book:
         slots: dict[int, str] = {}
         values: dict[float, list[str]] = {}
         # The user's first name for a thing comes last, and so wins.
-        for name in sorted(reversed(self.names), key=lambda name: not name.shipped):
+        for name in sorted(self.names, key=lambda name: name.shipped)[::-1]:
             if isinstance(name.meaning, Part):
                 parts[name.meaning.component] = name.name
             elif isinstance(name.meaning, Choice) and len(name.meaning.settings) == 1:

@@ -66,8 +66,8 @@ def drafts(
     families = {k: d.meaning for k, d in scope.definitions.items() if isinstance(d.meaning, Family)}
     for key, declaration in new.items():
         if key[0] == "directions" and isinstance(declaration.body, Vector):
-            families[key] = Family(tuple(item.span.text for item in declaration.body.items))
-    declared = {name for _, name in chain(scope.definitions, new)}
+            families[key] = macros.family(declaration.body)
+    declared = {name for kind, name in chain(scope.definitions, new) if kind != "directions"}
     result = []
     for text in texts:
         draft = Draft(text, macros.expansions(text, list(families.values()), declared), piece)
@@ -84,7 +84,8 @@ def check(scope: Scope, declarations: Declarations, drafts: Sequence[Draft]) -> 
     _declare_terms(scope, declarations, drafts)
     reader = Reader(scope, dict(declarations))
     rules, errors = [], []
-    for statement in chain(declarations, drafts):
+    statements: list[NameKey | Draft] = [*declarations, *drafts]
+    for statement in statements:
         try:
             if isinstance(statement, Draft):
                 rule = checked_rule(reader, statement.text, statement.renamings, statement.piece)

@@ -80,8 +80,11 @@ class Span(NamedTuple):
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
     """The known words most like `word`, best first, whatever their case."""
     spellings = {name.casefold(): name for name in known}
-    matches = difflib.get_close_matches(word.casefold()[:100], spellings, cutoff=cutoff)
-    return [spellings[match] for match in matches]
+    word = word.casefold()[:100]
+    letters = sorted(word)
+    swapped = [name for name in spellings if len(name) == len(word) and sorted(name) == letters]
+    matches = swapped[:1] + difflib.get_close_matches(word, spellings, cutoff=cutoff)
+    return [spellings[match] for match in dict.fromkeys(matches)]
 
 
 def listing(words: Iterable[object], limit: int = 12) -> str:

@@ -44,7 +44,8 @@ def call(reader: Reader, call: syntax.Call) -> Node | Array:
     name, span = call.function.text.casefold(), call.span
     if name not in NAMES:
         fix = f"The functions are {listing(NAMES, len(NAMES))}. Indices take square brackets."
-        raise call.function.span.misspelt(f"There is no function `{name}`.", name, NAMES, fix)
+        known = () if name in ("obs", "info") or reader.find("let", call.function) else NAMES
+        raise call.function.span.misspelt(f"There is no function `{name}`.", name, known, fix)
     wanted = _ENTRYWISE[name][0] if name in _ENTRYWISE else 1
     if name not in _REDUCING and len(call.arguments) != wanted:
         raise span.error(
@@ -67,6 +68,9 @@ def call(reader: Reader, call: syntax.Call) -> Node | Array:
 
 
 def _previous(reader: Reader, argument: syntax.Expression) -> Node | Array:
+    count = len(reader.schema.components)
+    if count > 1 and actions.is_whole_action(reader, argument):
+        return Array.of([actions.last(reader.schema, part) for part in range(count)], (count,))
     is_value = isinstance(argument, syntax.Name) and reader.find("let", argument)
     if is_value or not actions.is_action(reader, argument):
         return reader.each(partial(apply, "previous"), [reader.operand(argument)], argument.span)

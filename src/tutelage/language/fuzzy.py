@@ -87,10 +87,14 @@ def _times(a: Node, b: Node) -> Node:
     return a if b == nodes.TRUE else b if a == nodes.TRUE else apply("multiply", a, b)
 
 
+def _complement(weight: Node) -> Node:
+    return apply("max", nodes.FALSE, apply("subtract", nodes.TRUE, weight))
+
+
 _CONNECTIVES: dict[str, Callable[..., Node]] = {
     "and": lambda *weights: reduce(_times, weights),
     "or": lambda *weights: apply("max", *weights),
-    "not": lambda weight: apply("max", nodes.FALSE, apply("subtract", nodes.TRUE, weight)),
+    "not": _complement,
 }
 
 

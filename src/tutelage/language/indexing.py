@@ -142,7 +142,7 @@ def whole_constant(reader: Reader, expression: syntax.Expression, what: str) -> 
 
 def _sliced(reader: Reader, array: Array, axis: int, part: syntax.Slice) -> Array:
     size = array.shape[axis]
-    bounds = [bound and whole_constant(reader, bound, "A slice's bound") for bound in part.bounds]
+    bounds = [whole_constant(reader, b, "A slice's bound") if b else None for b in part.bounds]
     chosen = slice(*bounds)
     outside = any(abs(bound) > size for bound in bounds[:2] if bound)
     if outside or chosen.step == 0 or not range(size)[chosen]:
@@ -166,5 +166,5 @@ def _chosen(reader: Reader, array: Array, axis: int, subscript: syntax.Expressio
             f"There is no entry {node.data:g}: there are {size} entries.",
             f"Use a whole number from 0 to {size - 1}.",
         )
-    before = (slice(None),) * (picked + axis)
-    return Array(array.places[(*before, int(node.data), ...)], array.entry, array.picks)
+    places = np.moveaxis(array.places, picked + axis, 0)[int(node.data), ...]
+    return Array(places, array.entry, array.picks)

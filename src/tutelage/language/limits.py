@@ -3,6 +3,8 @@
 CHARACTERS = 4_000_000  # in one piece of advice
 RULES = 25_000  # in all, after direction macros are expanded
 NESTING = 100  # brackets, operators, and names used above their declarations
-ARRAY_WORK = 2_000_000  # array entries read in all; an entry that is computed counts as ten
-COMPUTED_ENTRY = 10
+DIRECTIONS = 64  # in one family
+DIMENSIONS = 16  # of an array written in advice
+WORK = 2_000_000  # array entries read, and names that macros copy
+COMPUTED_ENTRY = 10  # what an entry counts as when it is computed
 DIAGNOSTICS = 10  # reported at once

@@ -4,7 +4,8 @@ import re
 from collections.abc import Container, Sequence
 from itertools import product
 
-from tutelage.language.syntax import RuleText
+from tutelage.language import limits
+from tutelage.language.syntax import RuleText, Vector
 from tutelage.language.values import Family
 
 Renaming = dict[str, str]  # from a name in lower case to the name that it stands for
@@ -12,8 +13,13 @@ Renaming = dict[str, str]  # from a name in lower case to the name that it stand
 _MACRO = re.compile(r"(.*)(dir|ahead|back|side1|side2)", re.IGNORECASE)
 
 
-def has_macro(name: str) -> bool:
-    return _MACRO.fullmatch(name) is not None
+def family(directions: Vector) -> Family:
+    if len(directions.items) > limits.DIRECTIONS:
+        raise directions.span.error(
+            f"This family passes the limit of {limits.DIRECTIONS} directions.",
+            "Use fewer, or compute the action from an angle.",
+        )
+    return Family(tuple(item.span.text for item in directions.items))
 
 
 def expansions(
@@ -34,9 +40,9 @@ def expansions(
     options = [
         [
             {name: stem + binding[macro] for name, (stem, macro) in found.items()}
-            for binding in _bindings(family.directions, macros)
+            for binding in _bindings(candidate.directions, macros)
         ]
-        for family in reversed(families)
+        for candidate in reversed(families)
     ]
 
     def fit(renamings: list[Renaming]) -> int:

@@ -1,6 +1,7 @@
 """Words for mistakes of syntax: the ones that people really make, then a fallback."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tutelage.language import limits
@@ -9,30 +10,10 @@ from tutelage.language.diagnostics import AdviceError, Span, nearest
 VALUE_ENDS = {"NAME", "NUMBER", "STRING", "RPAR", "RSQB", "RBRACE"}
 
 _CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "END", "ELSE")
-_STARTS = (
-    "LET",
-    "IF",
-    "WHILE",
-    "WHEN",
-    "REPEAT",
-    "ACTION",
-    "OBJECT",
-    "DESCRIPTOR",
-    "QUANTIFIER",
-    "FUZZY",
-    "DIRECTIONS",
-)
-_KEYWORDS = (
-    *_CLAUSES,
-    *_STARTS,
-    "AND",
-    "OR",
-    "INFER",
-    "REMEMBER",
-    "NEVER",
-    "DO_NOT",
-    "MULTIACTION",
-)
+_JOINING = (*_CLAUSES, "AND", "OR")
+_LEADING = ("INFER", "REMEMBER", "NEVER", "DO_NOT", "MULTIACTION", "NOT")
+_COPULAS = {"IS", "ARE"}
+_ELSE_IF = ("ELIF", "ELSEIF", "ELSIF")
 _CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}"}
 _CHARACTERS = {
     "&": "Join conditions with AND.",
@@ -44,6 +25,10 @@ _CHARACTERS = {
     '"': "Close the quotation on the same line.",
     "'": "Close the quotation on the same line. To discourage an action, write DO_NOT.",
 }
+_FALSE_STARTS = (
+    (r"\w+ *=", "A declaration starts with LET or ACTION."),
+    (r"[^\n;#]+:", "A label is one word, of letters, digits and underscores, just before a rule."),
+)
 _EXAMPLE = "A rule reads `IF obs[0] > 0 THEN 1 END`, and a declaration `LET speed = obs[1]`."
 
 
@@ -88,9 +73,11 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
     if found.kind == "COMMA":
         if before.kind == "NUMBER" and (digits := re.match(r"\d+", text[span.end : span.end + 20])):
             whole, fraction = before.span.text, digits[0]
+            thousands = f", {whole}{fraction} for thousands" if len(fraction) == 3 else ""
             return Span(span.source, before.span.start, span.end + len(fraction)).error(
                 "A number cannot hold a comma.",
-                f"Write {whole}.{fraction} for a fraction, or {whole}{fraction} for thousands.",
+                f"Write {whole}.{fraction} for a fraction{thousands}, "
+                f"or [{whole}, {fraction}] for a list.",
             )
         return span.error(
             "A comma cannot stand here.",
@@ -104,9 +91,11 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
             f"{before.kind} is followed by a fuzzy term, as in `speed IS High`.",
             "To compare with a number, write == or <.",
         )
+    if found.kind == "NEVER" and "NAME" in accepted and "END" in accepted:
+        return span.error("NEVER cannot be a step of a plan.", "Give it a rule of its own.")
     if found.kind == "IF" and before.kind == "THEN":
         return span.error("A rule cannot stand inside another.", "Join the conditions with AND.")
-    if found.kind in ("DOUBLESLASH", "SLASH") and "LET" in accepted or found.span.text == "//":
+    if span.text == "//" or (span.text == "/" and "LET" in accepted):
         return span.error(f"{span.quoted} cannot stand here.", "Start a comment with #.")
     if found.kind == "COMPARE" and before.kind in ("EQUAL", "COMPARE"):
         both = Span(span.source, before.span.start, span.end)
@@ -115,15 +104,17 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
 
 
 def _misspelt_keyword(words: list[Word], accepted: set[str]) -> AdviceError | None:
-    """A misspelt keyword reads as a name, so the parser may stop one word past it."""
-    for word in reversed(words[-2:]):
+    """A misspelt keyword reads as a name, and two names in a row as the start of `A Food IS`."""
+    fitting = [kind for kind in accepted if kind in _JOINING or "LET" in accepted]
+    keywords: Iterable[str] = sorted(set(fitting) - {"SEMICOLON", "LABEL", "$END"})
+    suspects = [keywords, _LEADING]
+    if accepted == _COPULAS:
+        suspects = [_COPULAS, _JOINING, _LEADING]
+    for word, keywords in zip(reversed(words), suspects, strict=False):
         if word.kind == "NAME":
-            if word.span.text.upper() in ("ELIF", "ELSEIF", "ELSIF"):
-                return word.span.error(f"{word.span.quoted} is not a keyword.", "Write ELSE IF.")
-            fitting = [k for k in _KEYWORDS if k in accepted or word is not words[-1]]
-            fitting += ["ACTION"] * ("LET" in accepted)
-            close = nearest(word.span.text, fitting, cutoff=0.66)
-            if close and close[0] != word.span.text.upper():
+            text = word.span.text.upper()
+            close = ["ELSE IF"] if text in _ELSE_IF else nearest(text, keywords, cutoff=0.66)
+            if close and close[0] != text:
                 return word.span.error(
                     f"{word.span.quoted} is not a keyword.", f"Did you mean `{close[0]}`?", close
                 )
@@ -134,11 +125,13 @@ def _missing_part(before: Word, found: Word, accepted: set[str]) -> AdviceError:
     span = found.span
     what = "the end of the advice" if found.kind == "$END" else span.quoted
     if "LET" in accepted:
-        return span.error(f"Expected a rule or a declaration, but found {what}.", _EXAMPLE)
+        rest = span.source.text[span.start : span.start + 100]
+        fix = next((fix for start, fix in _FALSE_STARTS if re.match(start, rest)), _EXAMPLE)
+        return span.error(f"Expected a rule or a declaration, but found {what}.", fix)
     if "NAME" in accepted and before.kind not in VALUE_ENDS:
         wanted = "a value or an action" if "NUMBER" in accepted else "a name"
         fix = f"Write {wanted} after {before.span.quoted}."
-        if span.text.isidentifier():
+        if span.text.isidentifier() and ("NUMBER" not in accepted or before.kind == "IF"):
             fix += f" {span.quoted} is a keyword, so it cannot be a name."
         return span.error(f"Expected {wanted}, but found {what}.", fix)
     for kind, bracket in _CLOSERS.items():
@@ -156,12 +149,10 @@ def _missing_part(before: Word, found: Word, accepted: set[str]) -> AdviceError:
     if "EQUAL" in accepted:
         fix = "A declaration reads `LET top_speed = 3`, and a name has no spaces or hyphens."
         return span.error(f"Expected `=`, but found {what}.", fix)
-    return (
-        span.error(
-            f"{before.span.quoted} does not fit with the name before it.",
+    if accepted == _COPULAS:
+        return before.span.error(
+            f"{before.span.quoted} cannot follow another name.",
             "Put THEN before an action, an operator between values, and MULTIACTION ... END around "
             "several actions. A fuzzy condition reads `Many Enemies ARE Near`.",
         )
-        if accepted == {"IS", "ARE"}
-        else span.error(f"Did not expect {what} here.", _EXAMPLE)
-    )
+    return span.error(f"Did not expect {what} here.", _EXAMPLE)

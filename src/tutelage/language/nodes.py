@@ -18,6 +18,7 @@ Operations, besides the arithmetic in `bounds.UFUNCS`:
 import math
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import product
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -44,7 +45,7 @@ class Node:
         single: bool = False,
     ):
         self.op, self.args, self.data, self.single = op, tuple(args), data, single
-        self.key = digest(op, repr(data), *[arg.key for arg in args])
+        self.key: str = digest(op, repr(data), *[arg.key for arg in args])
         self.bounds: Bounds = bounds or bounds_of(op, [arg.bounds for arg in args])
         self.inferred: bool = op in ("term", "before") or any(arg.inferred for arg in args)
 
@@ -93,13 +94,16 @@ def apply(op: str, *args: Node) -> Node:
 
 
 def compare(sign: str, left: Node, right: Node) -> Node:
-    left, right = _as_met_by(left, right), _as_met_by(right, left)
+    left, right = _capped(left, right), _capped(right, left)
     if sign in ("==", "!="):
-        equal = apply("equal", *sorted((left, right), key=lambda node: node.key))
+        pairs = product(_readings(left, right), _readings(right, left))
+        equal = some(*[apply("equal", *sorted(pair, key=attrgetter("key"))) for pair in pairs])
         return equal if sign == "==" else negation(equal)
     if sign in ("<", "<="):
         left, right = right, left
     strict = sign in ("<", ">")
+    lefts, rights = _readings(left, right), _readings(right, left)
+    left, right = (lefts[0], rights[-1]) if strict else (lefts[-1], rights[0])
     # A boundary halfway between whole numbers means the same, and survives being nudged.
     if left.bounds.whole and right.bounds.whole:
         if left.is_constant and abs(left.data) < 2**51:
@@ -111,12 +115,16 @@ def compare(sign: str, left: Node, right: Node) -> Node:
     return apply("greater" if strict else "greater_equal", left, right)
 
 
-def _as_met_by(node: Node, other: Node) -> Node:
-    """What stands for `node` in a comparison with `other`."""
+def _readings(node: Node, other: Node) -> list[Node]:
+    """The numbers that count as `node` beside `other`, in order: a float32's 0.1 is 0.1 too."""
     if node.is_constant and other.single and 1e-30 < abs(node.data) < 1e30:
-        return constant(float(np.float32(node.data)))
+        return [constant(value) for value in sorted({node.data, float(np.float32(node.data))})]
+    return [node]
+
+
+def _capped(node: Node, other: Node) -> Node:
+    """A count of steps that compares with `other` as `node` does, without a margin of a million."""
     if node.op in ("waited", "since") and other.is_constant:
-        # The same answer, without handing learners a margin of a million.
         return apply("min", node, constant(math.ceil(2 * min(abs(other.data), LONG_AGO)) + 2))
     return node
 

@@ -53,7 +53,8 @@ def parse(text: str, name: str) -> list[Declaration | RuleText]:
         raise mistakes.stray_character(Span(source, position, position + 1)) from None
     except UnexpectedToken:
         words = [mistakes.Word(token.type, token.value) for token in seen[-200:]]
-        raise mistakes.unexpected(words, parser.accepts()) from None
+        accepted = parser.accepts()  # type: ignore[no-untyped-call]
+        raise mistakes.unexpected(words, accepted) from None
 
     for rule in statements:
         if isinstance(rule, RuleText):

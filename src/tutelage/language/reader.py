@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from tutelage.language import actions, functions, fuzzy, indexing, limits, mistakes, nodes, syntax
+from tutelage.language import actions, functions, fuzzy, indexing, limits, macros, mistakes, nodes, syntax
 from tutelage.language.diagnostics import AdviceError, Span
 from tutelage.language.nodes import Node
 from tutelage.language.scope import Definition, NameKey, Scope, key_of
-from tutelage.language.values import Array, Branch, Choice, Family, Meaning, Value
+from tutelage.language.values import Array, Branch, Choice, Meaning, Value
 
 _ARITHMETIC = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _ARITHMETIC |= {"//": "floor_divide", "%": "mod", "**": "power"}
@@ -53,13 +53,16 @@ class Reader:
         self.uses, self.renamed = set(), {}
         self._open.append(key)
         try:
-            name = next(n.text for n in declaration.names if n.text.casefold() == key[1])
-            meaning = self._declared(declaration)
-            self.scope.definitions[key] = Definition(
-                declaration.kind, name, meaning, declaration.span, frozenset(self.uses)
-            )
+            with self.deeper(declaration.span):
+                meaning = self._declared(declaration)
             self.scope.consulted |= self.uses
-            del self.pending[key]
+            for name in declaration.names:
+                synonym = key_of(declaration.kind, name.text)
+                if self.pending.get(synonym) is declaration:
+                    self.scope.definitions[synonym] = Definition(
+                        declaration.kind, name.text, meaning, declaration.span, frozenset(self.uses)
+                    )
+                    del self.pending[synonym]
         except AdviceError:
             self._broken.add(key)
             raise
@@ -82,7 +85,7 @@ class Reader:
             return self.operand(body)
         assert isinstance(body, syntax.Vector)
         if declaration.kind == "directions":
-            return Family(tuple(item.span.text for item in body.items))
+            return macros.family(body)
         return fuzzy.ramps(self, body)
 
     def spelling(self, name: syntax.Name) -> str:
@@ -242,6 +245,9 @@ class Reader:
         shapes = {_shape(item) for item in items}
         if len(shapes) > 1:
             raise _misfit(shapes, span)
+        if len(_shape(items[0])) >= limits.DIMENSIONS:
+            message = f"An array may have at most {limits.DIMENSIONS} dimensions."
+            raise span.error(message, "Remove some of the square brackets.")
         entries = [node for item in items for node in self.entries(item, span)]
         return Array.of(entries, (len(items), *shapes.pop()))
 

@@ -91,6 +91,7 @@ def checked_rule(
 ) -> Rule:
     translation = _Translation(reader)
     reader.uses = set()
+    reader.scope.spend((len(renamings) - 1) * len(text.mentions), text.span)
     for reader.renamed in renamings:
         if isinstance(text.body, syntax.Branches):
             translation.branches(text.body)
@@ -114,7 +115,7 @@ _Plan = list[tuple[str, Choice]]  # each step's mood and action
 
 
 class _Translation:
-    """Plans and loops as in RATLE's Figures 5 and 6: a step is due if the last was, and was taken."""
+    """As in RATLE's Figures 5 and 6: a step is due if the last one was due and was taken."""
 
     def __init__(self, reader: Reader):
         self.reader = reader

@@ -43,7 +43,7 @@ class Scope:
         inputs: What advice reads besides the observation, in order of arrival: fields of `info`,
             and the labels of functions.
         consulted: Every name whose meaning or absence something has relied on.
-        work: Array entries handled, as `limits.ARRAY_WORK` counts them.
+        work: What has been used of `limits.WORK`.
     """
 
     def __init__(self, schema: Schema):
@@ -61,10 +61,10 @@ class Scope:
 
     def spend(self, work: int, span: Span) -> None:
         """Count work that is about to be done."""
-        if self.work + work > limits.ARRAY_WORK:
+        if self.work + work > limits.WORK:
             raise span.error(
-                f"The advice passes the limit of {limits.ARRAY_WORK:,} array entries here "
-                f"(a computed entry counts as {limits.COMPUTED_ENTRY}).",
+                f"The advice passes the limit of {limits.WORK:,} array entries and macro copies "
+                f"here (a computed entry counts as {limits.COMPUTED_ENTRY}).",
                 "Work on a smaller slice, and name with LET what several rules compute.",
             )
         self.work += work
