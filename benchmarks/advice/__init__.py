@@ -1,0 +1,1 @@
+"""The advice suite as a benchmark, with its rivals. Run `python -m benchmarks.advice`."""
