@@ -2,6 +2,8 @@
 
 import math
 import threading
+import tracemalloc
+from collections import deque
 from itertools import pairwise
 
 import gymnasium
@@ -234,3 +236,33 @@ def test_frames_come_from_a_copy_that_renders():
 def test_mistaken_arguments_are_refused(mistake, message):
     with pytest.raises(TutelageError, match=message):
         mistake()
+
+
+def test_memory_does_not_grow_with_the_length_of_the_run():
+    agent = trained(lambda: Drift(length=5, episodes=deque(maxlen=1)), advice=PERFECT)
+    tracemalloc.start()
+    agent.learn(1000)
+    before, _ = tracemalloc.get_traced_memory()
+    logged = len(agent.episodes)
+    agent.learn(3000)
+    after, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    # Until they move to disk, the log's lines are all that is kept: a dozen bytes or so each.
+    assert after - before < 40 * (len(agent.episodes) - logged)
+
+
+def test_a_compiled_world_that_evaluation_borrowed_is_put_back():
+    agent = trained(gymnasium.make("tutelage/CartPole-v0"), 305)
+    assert agent.evaluate(3, max_steps=2).cut == 3
+    agent.learn(300)
+    assert agent.eval_steps == 6
+    assert_same_run(agent, trained("tutelage/CartPole-v0", 605))
+
+
+def test_a_fault_in_a_compiled_loop_names_its_step():
+    agent = Agent("tutelage/CartPole-v0")
+    agent.learn(100)
+    agent.advise("stuck: IF abs(obs[2]) > 0.1 THEN NEVER 0 END; IF obs[0] > -9 THEN NEVER 1 END")
+    with pytest.raises(TutelageError, match="stuck") as raised:
+        agent.learn(1000)
+    assert f"step {agent.steps + 1}." in str(raised.value)

@@ -32,6 +32,11 @@ def check_adviser(adviser: object) -> None:
         pass
 
 
+def is_same(one: Adviser, other: Adviser) -> bool:
+    """Identity, except that looking a method up makes a new object each time."""
+    return one is other or (inspect.ismethod(one) and one == other)
+
+
 def name_of(adviser: Adviser) -> str:
     return re.sub(r"\W", "", getattr(adviser, "__name__", type(adviser).__name__))
 

@@ -88,7 +88,7 @@ class Agent:
         """
         engine = self._engine
         step = self.steps if at is None else whole(at, "The step for advice", self.steps)
-        counsel = engine.counsel.expecting(advice, step, source, suggestions)
+        counsel = engine.counsel.taking(advice, step, self.steps, source, suggestions)
         is_new = counsel is not engine.counsel
         engine.adopt(counsel)
         return is_new
@@ -227,7 +227,7 @@ class Agent:
 
     def __repr__(self) -> str:
         name = self._engine.setup.env or self.env_id or "an environment"
-        return f"<Agent on {name}: {self.steps:,} steps, {len(self.book.rules):,} rules>"
+        return f"<Agent on {name}, steps={self.steps}, rules={len(self.book.rules)}>"
 
     @property
     def steps(self) -> int:

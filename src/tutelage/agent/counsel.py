@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from tutelage.agent.advisers import Adviser, check_adviser, name_of, source_of
+from tutelage.agent.advisers import Adviser, check_adviser, is_same, name_of, source_of
 from tutelage.circuit.wiring import Wiring, wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book, read_advice
@@ -57,10 +57,10 @@ class Counsel:
         """The functions that have arrived."""
         return {label: self.functions[label] for label in self.wiring.function_inputs}
 
-    def expecting(
-        self, advice: AnyAdvice, step: int, source: str | None, suggestions: bool
+    def taking(
+        self, advice: AnyAdvice, step: int, now: int, source: str | None, suggestions: bool
     ) -> "Counsel":
-        """With `advice` pending until `step`; this same object if it would add nothing."""
+        """With `advice` given or pending until `step`; this same object if it adds nothing."""
         functions = self.functions
         if isinstance(advice, os.PathLike):
             text = read_advice(Path(advice))
@@ -74,7 +74,7 @@ class Counsel:
             entry = Advice(step, source, advice, suggestions=suggestions)
         else:
             check_adviser(advice)
-            if not suggestions or advice in functions.values():
+            if not suggestions or any(is_same(advice, known) for known in functions.values()):
                 return self
             label = self._free_label(name_of(advice))
             entry = Advice(step, source or source_of(advice), None, label, name_of(advice))
@@ -87,6 +87,8 @@ class Counsel:
         if after is before:
             return self
         _extended(after, later)  # what is still to come must stay acceptable
+        if step == now:
+            return Counsel(after, (*self.history, *earlier, entry), later, functions)
         return replace(self, pending=(*earlier, entry, *later), functions=functions)
 
     def at(self, step: int) -> "Counsel":

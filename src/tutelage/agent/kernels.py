@@ -10,8 +10,9 @@ from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.sense import advised, remember, restrict, sense
 from tutelage.draws import Stream, below, uniform
 from tutelage.jit import kernel
-from tutelage.learners import LEARNERS  # noqa: F401  (keys the cache by their sources too)
+from tutelage.learners import LEARNERS  # noqa: F401  (the cache names their states' types)
 from tutelage.learners.base import TRUNCATED, Percept, choose, observe, score
+from tutelage.linking import internal
 
 # A kernel that reads a state returns FINE, a fault of the circuit (zero or more), or
 # NO_ACTION - c if component c has nothing left.
@@ -45,7 +46,7 @@ class Seat(NamedTuple):
     trail: NDArray[np.int32]  # the episode's actions, as far as they fit
 
 
-@kernel
+@internal
 def perceive(handle: Handle[Seat]) -> int:
     """Read the state into the percept. What comes from `info` and functions is already there."""
     seat = contents(handle)

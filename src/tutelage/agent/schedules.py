@@ -62,7 +62,7 @@ def thrifty(arena: Arena, target: float, steps: int, spent: int) -> Verdict:
             continue
         mean, stderr = mean_and_stderr([episode.total for episode in played])
         short = count >= 3 and mean + stderr < target
-        reached = count >= _FEWEST and mean - (stderr if count < _MOST else 0) >= target
+        reached = count >= _FEWEST and mean - (2 * stderr if count < _MOST else 0) >= target
         clear = count >= _ENOUGH and mean - 3 * stderr >= target
         if short or clear or count >= _MOST or arena.steps / count * _FEWEST > budget:
             break
