@@ -11,7 +11,7 @@ import pytest
 import tutelage
 from tests.agent.envs import PERFECT, Alternate, Drift, Unseeded, assert_same_run, every_learner
 from tutelage import Agent, Interrupted, MissingCodeError, TutelageError
-from tutelage.agent import session
+from tutelage.agent import playing, session
 
 
 @every_learner
@@ -74,8 +74,7 @@ def test_a_loaded_run_changes_on_disk_only_when_asked(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("target", [None, 21])
-def test_a_signal_saves_between_steps_and_loses_nothing(number, target, tmp_path):
+def test_a_signal_saves_between_steps_and_loses_nothing(number, tmp_path):
     class Signalling(Drift):
         def step(self, action):
             if self.steps == 45:
@@ -84,13 +83,34 @@ def test_a_signal_saves_between_steps_and_loses_nothing(number, target, tmp_path
 
     handler = signal.getsignal(number)
     with pytest.raises(Interrupted) as raised:
-        Agent(Signalling).learn(10**9, target=target, out=tmp_path)
+        Agent(Signalling).learn(10**9, out=tmp_path)
     assert signal.getsignal(number) is handler
     resumed, whole = tutelage.load(tmp_path, Drift), Agent(Drift)
     assert resumed.steps == raised.value.outcome.steps
     resumed.learn(100)
     whole.learn(resumed.steps)
     assert_same_run(resumed, whole)
+
+
+def test_a_signal_cuts_a_check_short_and_the_resumed_run_repeats_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(playing, "PULSE", -1.0)
+    made = []
+
+    class Signalling(Drift):
+        def __init__(self):
+            super().__init__()
+            made.append(self)
+
+        def step(self, action):
+            if self is not made[0] and self.steps == 30:
+                signal.raise_signal(signal.SIGINT)
+            return super().step(action)
+
+    with pytest.raises(Interrupted) as raised:
+        Agent(Signalling).learn(1000, target=0, eval_schedule="suite", out=tmp_path)
+    assert (raised.value.outcome.eval_steps, raised.value.outcome.reached) == (31, False)
+    outcome = tutelage.load(tmp_path, Drift).learn(1000, target=0, eval_schedule="suite")
+    assert (outcome.steps, outcome.reached) == (500, True)
 
 
 def test_checkpoints_are_written_while_training(tmp_path, monkeypatch):

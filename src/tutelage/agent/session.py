@@ -71,12 +71,14 @@ class Session:
         end = sys.maxsize if self.steps is None else trainer.steps + self.steps
         while True:
             engine.adopt(engine.counsel)
+            if self._must_stop():
+                return
             if self._check_is_due() and not self._steps_to_wait():
                 try:
                     self._check()
                 except _CheckCutShortError:
                     return
-            if trainer.steps >= end or self._reached or self._must_stop():
+            if trainer.steps >= end or self._reached:
                 return
             stops = [end, *(advice.step for advice in engine.counsel.pending[:1])]
             if waiting := self._check_is_due():
