@@ -2,6 +2,7 @@
 
 from tutelage.learners.base import Learner
 from tutelage.learners.ppo.learner import PPO
+from tutelage.learners.ratle.learner import Ratle
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO}
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "ratle": Ratle}
 DEFAULT_LEARNER = "ppo"

@@ -7,6 +7,7 @@ much scratch space again, then one entry per enemy. A *cell* is an index into th
 from tutelage.arrays import Doubles
 from tutelage.draws import Stream, below
 from tutelage.jit import kernel
+from tutelage.linking import internal
 
 # The header: settings, then the agent's cell and this episode's tallies.
 SIZE, OBSTACLES, ENEMIES, FOODS, ENEMY_SPEED, AGENT, EATEN, DESTROYED, HEADER = range(9)
@@ -61,7 +62,7 @@ def _build_maze(grid: Doubles, queue: Doubles, width: int, obstacles: int, strea
             return
 
 
-@kernel
+@internal
 def _lay_runs(grid: Doubles, queue: Doubles, width: int, obstacles: int, stream: Stream) -> bool:
     """Lay the obstacles, taking back any run that cuts the board in two. False at a dead end."""
     free = (width - 2) ** 2
@@ -99,7 +100,7 @@ def _reachable(grid: Doubles, queue: Doubles, width: int, origin: int) -> int:
     return found
 
 
-@kernel
+@internal
 def _empty_cell(grid: Doubles, width: int, agent: int, clearance: int, stream: Stream) -> int:
     """A random empty cell at least `clearance` from `agent`. The settings ensure there is one."""
     while True:

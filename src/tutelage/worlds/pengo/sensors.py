@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tutelage.arrays import Doubles
-from tutelage.jit import kernel
+from tutelage.linking import internal
 from tutelage.worlds.pengo.board import AGENT, EMPTY, OCCLUDED, parts, stride
 
 DIRECTIONS, RINGS, KINDS, RAYS = 4, 4, 6, 8
@@ -27,7 +27,7 @@ def _ray_paths() -> np.ndarray:
 _SIDEWAYS = _ray_paths()
 
 
-@kernel
+@internal
 def look(state: Doubles, observation: Doubles) -> None:
     """Write, per direction, ring and kind, the fraction of that direction's rays that meet it.
 

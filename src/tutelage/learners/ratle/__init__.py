@@ -1,0 +1,1 @@
+"""RATLE: the advice-taking connectionist Q-learner of Maclin and Shavlik (1996)."""
