@@ -1,0 +1,1 @@
+"""The experiments of Maclin and Shavlik, "Creating Advice-Taking Reinforcement Learners"."""
