@@ -88,7 +88,7 @@ class Episode:
         return text, self.play(kind, first, second, body, other)
 
     def play(self, kind, first, second, body, other):
-        """Yield the steps that are due at each time, tracking the positions reached in each plan."""
+        """Yield the steps due at each time, tracking the positions reached in each plan."""
         in_body, in_other = set(), set()
         while True:
             t = len(self.states) - 1

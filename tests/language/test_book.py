@@ -58,6 +58,7 @@ def test_shipped_names_give_way_and_keep_their_meaning():
 
 def test_a_value_and_an_action_may_share_a_name():
     assert Player("LET b = x; IF b > 0 THEN B END").see(3).votes() == {B}
+    assert Player("LET b = x; IF b THEN B IF b > 0 ELSE A END").see(3).votes() == {B}
 
 
 def test_a_later_definition_of_a_term_joins_the_first_in_an_any_unit():

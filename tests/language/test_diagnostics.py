@@ -139,6 +139,7 @@ def test_a_long_line_is_cut_around_the_spot_and_control_characters_stay_out():
 TOO_MUCH = {
     "size": lambda: "#" * (limits.CHARACTERS + 1),
     "rules": lambda: "IF x THEN A END\n" * (limits.RULES + 1),
+    "expanded rules": lambda: "DIRECTIONS d = A, B, C, D;" + "IF ahead THEN side1 END;" * 20_000,
     "brackets": lambda: "LET v = " + "(" * 1_000_000,
     "negations": lambda: "IF " + "NOT " * 500_000 + "x THEN A END",
     "signs": lambda: "LET v = " + "-" * 150 + "x",
@@ -167,24 +168,28 @@ def test_long_chains_are_not_nesting():
     terms = "".join(f"IF T{i} THEN INFER T{i + 1} END;" for i in reversed(range(count)))
     branches = " ELSE ".join(f"IF y == {i} THEN {i % 2}" for i in range(count))
     player = Player(
-        f"{values} {terms} IF v{count} > {count} THEN INFER T0 END; {branches} END; IF T{count} THEN D END"
+        f"{values} {terms} {branches} END;"
+        f"IF v{count} > {count} THEN INFER T0 END; IF T{count} THEN D END"
     )
     assert player.see(1, count - 1).votes() == {1, 3}
 
 
 WORDS = """IF THEN ELSE END LET ACTION NEVER DO_NOT INFER REMEMBER MULTIACTION WHILE DO WHEN REPEAT
 UNTIL IS TO FUZZY OBJECT AND OR NOT x v A obs info action dir previous( steps_since( min( ( ) [ ]
-{ } , ; : = == < + - / ** 0 1 -1 2.5 1e308 "k" High Up""".split()
+{ } , ; : = == < + - / ** 0 1 -1 2.5 1e308 "k" High Up"""
 VALID = """DIRECTIONS d = A , B ; FUZZY High = 0 TO 1 ; LET v = min( obs [ 1 : ] / x ) IF x < 1 ELSE
 info [ "k" ] ; ACTION Go = A OR 1 ; IF v IS High AND NOT previous( A ) THEN INFER Up END ; WHILE Up
-OR steps_since( Go ) < 2.5 DO MULTIACTION dir DO_NOT ( obs [ x ] ) END THEN NEVER 1 END""".split()
+OR steps_since( Go ) < 2.5 DO MULTIACTION dir DO_NOT ( obs [ x ] ) END THEN NEVER 1 END"""
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
-    st.lists(st.tuples(st.integers(0, len(VALID) - 1), st.sampled_from([*WORDS, ""])), max_size=2)
+    st.lists(
+        st.tuples(st.integers(0, len(VALID.split()) - 1), st.sampled_from([*WORDS.split(), ""])),
+        max_size=2,
+    )
 )
 def test_damaged_advice_is_compiled_or_refused(changes):
-    words = [dict(changes).get(index, word) for index, word in enumerate(VALID)]
+    words = [dict(changes).get(index, word) for index, word in enumerate(VALID.split())]
     with contextlib.suppress(*[AdviceError] * bool(changes)):
         assert wire(book(" ".join(words))).input_size >= 4

@@ -49,6 +49,8 @@ def test_the_design_example():
         ("action[1] = (0 OR 2)", {2, 4}),
         ("MULTIACTION Second = 2, [0, 0] END", {4}),
         ("Both", {0, 2}),
+        ("Second = 1 IF x > 5 ELSE 2", {4}),
+        ("Both IF x > 5 ELSE [1, 1]", {1, 3}),
     ],
 )
 def test_compound_actions(action, slots):
@@ -58,7 +60,10 @@ def test_compound_actions(action, slots):
 
 
 def test_advice_uses_the_environments_own_numbers():
-    advice = "ACTION Back = -1; IF obs == -1 THEN Back ELSE obs END; IF previous(action) == -1 THEN NEVER 1 END"
+    advice = """
+        ACTION Back = -1; IF obs == -1 THEN Back ELSE obs END;
+        IF previous(action) == -1 THEN NEVER 1 END
+    """
     player = Player(advice, schema(box(low=-1, high=1, integer=True), actions=(3,), start=-1))
     assert (player.see(-1).votes(), player.forbidden()) == ({0}, set())
     assert (player.take(0).see(1).votes(), player.forbidden()) == ({2}, {2})
@@ -125,7 +130,10 @@ def test_the_draw_of_the_rules_alone(advice, mask, draw):
 
 
 def test_each_component_has_its_own_draw_and_can_be_emptied():
-    advice = "DO_NOT action[0] = (0 OR 1); DO_NOT action[1] = 0; stop: IF obs[0] THEN NEVER action[1] = (0 OR 1) END"
+    advice = """
+        DO_NOT action[0] = (0 OR 1); DO_NOT action[1] = 0;
+        stop: IF obs[0] THEN NEVER action[1] = (0 OR 1) END
+    """
     player = Player(advice, schema(actions=(2, 2)))
     assert (player.see(0).draw(), player.emptied) == ({0, 1, 3}, -1)
     assert (player.see(1).forbidden(), player.emptied) == ({2, 3}, 1)

@@ -1,6 +1,8 @@
 """What the advice, exactly as written, makes of a state."""
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,11 +18,19 @@ from tutelage.circuit.layout import (
     NEVER,
     Circuit,
     Reading,
+    Votes,
 )
-from tutelage.jit import kernel
+from tutelage.jit import compiled, kernel
 
 # Units are worked out in Kleene's logic, as 0, 1 or this: AND is the minimum, OR the maximum.
 _UNKNOWN = 0.5
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _helper(function: F) -> F:
+    """A kernel that only kernels call. Its way in from Python would be half of its compile time."""
+    return compiled(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @kernel
@@ -76,9 +86,9 @@ def remember(circuit: Circuit, memory: Doubles, reading: Reading, action: Ints) 
 @kernel
 def restrict(circuit: Circuit, reading: Reading, allowed: Bools) -> int:
     """Clear the slots that NEVER forbids. Return -1, or a component that is left with none."""
-    _strike(circuit, reading, NEVER, allowed)
+    _strike(circuit.votes, reading, NEVER, allowed)
     for component in range(len(circuit.starts)):
-        if not _has_slot(circuit, component, allowed):
+        if not _has_slot(allowed, circuit.first_slots, component):
             return component
     return -1
 
@@ -90,54 +100,49 @@ def advised(circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bool
     For each component these are the allowed slots that a rule names, or else all allowed slots,
     less those under a DO_NOT unless none would be left.
     """
-    count = len(circuit.starts)
-    _nominate(circuit, reading, allowed, candidates, count - count, count)
-    _strike(circuit, reading, DO_NOT, candidates)
-    for component in range(count):
-        if not _has_slot(circuit, component, candidates):
-            _nominate(circuit, reading, allowed, candidates, component, component + 1)
-
-
-@kernel
-def _nominate(
-    circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bools, start: int, stop: int
-) -> None:
-    """Mark what is advised, or else what is allowed, for the components from `start` to `stop`."""
     votes, first_slots = circuit.votes, circuit.first_slots
-    for slot in range(first_slots[start], first_slots[stop]):
+    _nominate(votes, reading, first_slots, allowed, candidates)
+    _strike(votes, reading, DO_NOT, candidates)
+    for component in range(len(circuit.starts)):
+        if not _has_slot(candidates, first_slots, component):
+            _nominate(votes, reading, first_slots[component : component + 2], allowed, candidates)
+
+
+@_helper
+def _nominate(
+    votes: Votes, reading: Reading, first_slots: Ints, allowed: Bools, candidates: Bools
+) -> None:
+    """Mark what is advised, or else what is allowed, in the components that `first_slots` bound."""
+    first, end = first_slots[0], first_slots[-1]
+    for slot in range(first, end):
         candidates[slot] = False
     for vote in range(len(votes.unit)):
         slot = reading.slots[vote]
-        speaks = votes.kind[vote] == DO and reading.truth[votes.unit[vote]]
-        if speaks and first_slots[start] <= slot < first_slots[stop]:
+        if first <= slot < end and votes.kind[vote] == DO and reading.truth[votes.unit[vote]]:
             candidates[slot] = allowed[slot]
-    for component in range(start, stop):
-        if not _has_slot(circuit, component, candidates):
+    for component in range(len(first_slots) - 1):
+        if not _has_slot(candidates, first_slots, component):
             for slot in range(first_slots[component], first_slots[component + 1]):
                 candidates[slot] = allowed[slot]
 
 
-@kernel
-def _strike(circuit: Circuit, reading: Reading, kind: int, slots: Bools) -> None:
-    votes = circuit.votes
+@_helper
+def _strike(votes: Votes, reading: Reading, kind: int, slots: Bools) -> None:
     for vote in range(len(votes.unit)):
-        if (
-            votes.kind[vote] == kind
-            and reading.truth[votes.unit[vote]]
-            and reading.slots[vote] >= 0
-        ):
-            slots[reading.slots[vote]] = False
+        slot = reading.slots[vote]
+        if votes.kind[vote] == kind and reading.truth[votes.unit[vote]] and slot >= 0:
+            slots[slot] = False
 
 
-@kernel
-def _has_slot(circuit: Circuit, component: int, slots: Bools) -> bool:
+@_helper
+def _has_slot(slots: Bools, first_slots: Ints, component: int) -> bool:
     found = False
-    for slot in range(circuit.first_slots[component], circuit.first_slots[component + 1]):
+    for slot in range(first_slots[component], first_slots[component + 1]):
         found |= slots[slot]
     return found
 
 
-@kernel
+@_helper
 def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Reading) -> None:
     units, sides, values = circuit.units, circuit.sides, reading.values
     for unit in range(len(units.kind)):
@@ -161,7 +166,7 @@ def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Re
         levels[unit], reading.truth[unit], reading.margins[unit] = level, level == 1.0, margin
 
 
-@kernel
+@_helper
 def _compute(
     circuit: Circuit, inputs: Doubles, memory: Doubles, previous: Ints, values: Doubles
 ) -> None:
@@ -191,7 +196,7 @@ def _compute(
         values[first + row] = value if math.isfinite(value) else math.nan
 
 
-@kernel
+@_helper
 def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
     if math.isnan(x) or math.isnan(y):
         return math.nan
@@ -246,7 +251,7 @@ def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
     return math.nan
 
 
-@kernel
+@_helper
 def _reduction(opcode: int, values: Doubles, operands: Ints, start: int, stop: int) -> float:
     result: float = values[operands[start]]
     if opcode == op.PICK:

@@ -122,6 +122,9 @@ def _choice(reader: Reader, expression: syntax.Expression) -> Choice:
                     return _combined(reader, [chosen(reader, e) for e in operands], span)
                 options = [a for e in operands for a in _choice(reader, e).alternatives]
             return Choice(tuple(dict.fromkeys(options)))
+        case syntax.Operation(_, "select", [test, yes, no]):
+            with reader.deeper(span):
+                return _conditional(reader, test, yes, no)
         case syntax.Operation(_, "not", _):
             raise span.error("NOT is for conditions.", "To discourage an action, write DO_NOT.")
         case syntax.Comparison(_, [left, right], ["=="]):
@@ -174,6 +177,30 @@ def _assignment(reader: Reader, left: syntax.Expression, right: syntax.Expressio
     components = [d.name for d in reader.scope.definitions.values() if isinstance(d.meaning, Part)]
     fix = f"Declare it, as in `ACTION {text} = action[0]`."
     raise left.span.misspelt(f"There is no action component `{text}`.", text, components, fix)
+
+
+def _conditional(
+    reader: Reader, test: syntax.Expression, yes: syntax.Expression, no: syntax.Expression
+) -> Choice:
+    """`A IF test ELSE B`. In `zone1 = Heat IF test ELSE Off`, both values go to the component."""
+    read = chosen if len(reader.schema.components) == 1 else _choice
+    first = read(reader, yes)
+    parts = [setting.component for setting in first.settings]
+    second = (
+        chosen(reader, no, parts[0]) if len(parts) == 1 and parts != [None] else read(reader, no)
+    )
+    single = len(first.alternatives) == len(second.alternatives) == 1
+    if not single or parts != [setting.component for setting in second.settings]:
+        raise test.span.error(
+            "A conditional chooses between two single actions that set the same components.",
+            "Make this a rule of its own, with THEN and ELSE.",
+        )
+    condition = reader.number(test)
+    values = [
+        nodes.select(condition, a.value, b.value)
+        for a, b in zip(first.settings, second.settings, strict=True)
+    ]
+    return Choice((tuple(map(Setting, parts, values)),))
 
 
 def _combined(reader: Reader, choices: list[Choice], span: Span) -> Choice:

@@ -40,7 +40,7 @@ class Book:
         Raises:
             AdviceError: If anything in `text` is wrong.
         """
-        statements = parse(text, source)
+        statements = parse(text, source, self._scope)
         declared = checker.by_name(s for s in statements if isinstance(s, Declaration))
         texts = [s for s in statements if isinstance(s, RuleText)]
         if shipped:

@@ -13,7 +13,6 @@ from tutelage.language.reader import Reader
 from tutelage.language.rules import Rule, checked_rule
 from tutelage.language.scope import Definition, NameKey, Scope, key_of, raise_any
 from tutelage.language.syntax import Declaration, RuleText, Vector
-from tutelage.language.values import Family
 
 Declarations = dict[NameKey, Declaration]
 Terms = dict[str, dict[Node, int]]  # each distinct definition, and the piece that it came in
@@ -63,7 +62,7 @@ def drafts(
     texts: Sequence[RuleText], scope: Scope, new: Declarations, room: int, piece: int
 ) -> list[Draft]:
     """Expand macros, to at most `room` rules."""
-    families = {k: d.meaning for k, d in scope.definitions.items() if isinstance(d.meaning, Family)}
+    families = scope.families
     for key, declaration in new.items():
         if key[0] == "directions" and isinstance(declaration.body, Vector):
             families[key] = macros.family(declaration.body)

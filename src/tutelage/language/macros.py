@@ -1,7 +1,7 @@
 """RATLE's direction macros: one rule that stands for a rule in every direction."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import product
 
 from tutelage.language import limits
@@ -10,7 +10,11 @@ from tutelage.language.values import Family
 
 Renaming = dict[str, str]  # from a name in lower case to the name that it stands for
 
-_MACRO = re.compile(r"(.*)(dir|ahead|back|side1|side2)", re.IGNORECASE)
+_WORDS = "dir|ahead|back|side1|side2"
+_MACRO = re.compile(f"(.*)({_WORDS})", re.IGNORECASE)
+_MENTION = re.compile(rf"\b\w*?({_WORDS})\b", re.IGNORECASE)
+_FAMILY = re.compile(r"\bdirections\s+\w+\s*=((?:\s*\w+\s*,)*)", re.IGNORECASE)
+_DECLARED = re.compile(r"\b(?:(?:infer|remember)\s+(\w+)|(\w++)\s*+[=,:](?!=))", re.IGNORECASE)
 
 
 def family(directions: Vector) -> Family:
@@ -56,6 +60,25 @@ def expansions(
             "`back` needs an even number of DIRECTIONS, and `side1` and `side2` a multiple of 4.",
         )
     return tuple(distinct.values())
+
+
+def fewest_expansions(
+    code: str, families: Sequence[Family], declared: Iterable[str]
+) -> Callable[[str], int]:
+    """At least how many rules a rule within `code` stands for, judged without parsing it."""
+    sizes = [len(known.directions) for known in families]
+    sizes += [names.count(",") + 1 for names in _FAMILY.findall(code)]
+    if not sizes:
+        return lambda rule: 1
+    smallest = min(sizes)
+    names = {name.casefold() for name in (*declared, *map("".join, _DECLARED.findall(code)))}
+
+    def count(rule: str) -> int:
+        found = {m[1].lower() for m in _MENTION.finditer(rule) if m[0].casefold() not in names}
+        both_ways = found & {"side1", "side2"} and found & {"ahead", "back"}
+        return smallest * (2 if both_ways else 1) if found else 1
+
+    return count
 
 
 def _bindings(directions: tuple[str, ...], macros: set[str]) -> list[dict[str, str]]:

@@ -8,9 +8,10 @@ from importlib.resources import files
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from tutelage.language import limits, mistakes
+from tutelage.language import limits, macros, mistakes
 from tutelage.language.builder import Builder
 from tutelage.language.diagnostics import Source, Span
+from tutelage.language.scope import Scope
 from tutelage.language.syntax import Declaration, RuleText
 from tutelage.language.text import plain
 
@@ -23,8 +24,11 @@ _DEPTH_CHANGE = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBR
 _MOST_STATES = 20 * limits.NESTING  # no level of nesting takes the parser more than twenty
 
 
-def parse(text: str, name: str) -> list[Declaration | RuleText]:
-    """The statements of `text`. Raises AdviceError at the first mistake of syntax."""
+def parse(text: str, name: str, scope: Scope) -> list[Declaration | RuleText]:
+    """The statements of `text`. Raises AdviceError at the first mistake of syntax.
+
+    `scope` serves only to foresee what macros will expand to.
+    """
     if len(text) > limits.CHARACTERS:
         raise Span(Source(name, text[:200]), 0, 1).error(
             f"This advice is longer than the limit of {limits.CHARACTERS:,} characters.",
@@ -32,7 +36,7 @@ def parse(text: str, name: str) -> list[Declaration | RuleText]:
         )
     source = Source(name, plain(text))
     code = _QUOTE_OR_COMMENT.sub(lambda match: " " * len(match[0]), source.text)
-    _count_rules(source, code)
+    _count_rules(source, code, scope)
 
     parser = _grammar().parse_interactive()
     states = parser.parser_state.state_stack
@@ -72,9 +76,13 @@ def _grammar() -> Lark:
     return Lark(grammar, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=Builder())
 
 
-def _count_rules(source: Source, code: str) -> None:
+def _count_rules(source: Source, code: str, scope: Scope) -> None:
     """Refuse too many rules without taking the time to parse them."""
-    for count, match in enumerate((m for m in _RULE.finditer(code) if m[1]), 1):
+    families = list(scope.families.values())
+    expansions = macros.fewest_expansions(code, families, (name for _, name in scope.definitions))
+    count = 0
+    for match in _RULE.finditer(code):
+        count += expansions(match[0]) if match[1] else 0
         if count > limits.RULES:
             raise mistakes.too_many_rules(Span(source, *match.span()))
 

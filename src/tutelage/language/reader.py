@@ -7,7 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from tutelage.language import actions, functions, fuzzy, indexing, limits, macros, mistakes, nodes, syntax
+from tutelage.language import (
+    actions,
+    functions,
+    fuzzy,
+    indexing,
+    limits,
+    macros,
+    mistakes,
+    nodes,
+    syntax,
+)
 from tutelage.language.diagnostics import AdviceError, Span
 from tutelage.language.nodes import Node
 from tutelage.language.scope import Definition, NameKey, Scope, key_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tutelage.language import limits
 from tutelage.language.diagnostics import AdviceError, Span
-from tutelage.language.values import Meaning
+from tutelage.language.values import Family, Meaning
 from tutelage.schema import Field, Schema
 
 # A kind of name, and a name in lower case. Each kind has names of its own, so a value may be
@@ -58,6 +58,10 @@ class Scope:
         other.definitions, other.inputs = dict(self.definitions), dict(self.inputs)
         other.consulted = set(self.consulted)
         return other
+
+    @property
+    def families(self) -> dict[NameKey, Family]:
+        return {k: d.meaning for k, d in self.definitions.items() if isinstance(d.meaning, Family)}
 
     def spend(self, work: int, span: Span) -> None:
         """Count work that is about to be done."""
