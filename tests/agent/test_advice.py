@@ -125,6 +125,7 @@ def test_repeated_advice_is_recognised():
     before = agent.explain([0, 0.5])
     assert not agent.advise(PERFECT)
     assert not agent.advise(controller)
+    assert not agent.advise(Alternate(), source="envs.py:Alternate")
     assert agent.explain([0, 0.5]) == before
     assert len(agent.history) == 2
 

@@ -32,8 +32,10 @@ def check_adviser(adviser: object) -> None:
         pass
 
 
-def is_same(one: Adviser, other: Adviser) -> bool:
-    """Identity, except that looking a method up makes a new object each time."""
+def is_same(one: Adviser, other: Adviser, source: str | None) -> bool:
+    """Identity, except that a method, or `file.py:Class` as the source, is made anew each time."""
+    if source and source.endswith(f".py:{type(one).__name__}"):
+        return type(one) is type(other)
     return one is other or (inspect.ismethod(one) and one == other)
 
 

@@ -74,7 +74,7 @@ class Counsel:
             entry = Advice(step, source, advice, suggestions=suggestions)
         else:
             check_adviser(advice)
-            if not suggestions or any(is_same(advice, known) for known in functions.values()):
+            if not suggestions or any(is_same(advice, f, source) for f in functions.values()):
                 return self
             label = self._free_label(name_of(advice))
             entry = Advice(step, source or source_of(advice), None, label, name_of(advice))
