@@ -1,8 +1,6 @@
 """What the advice, exactly as written, makes of a state."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,20 +18,14 @@ from tutelage.circuit.layout import (
     Reading,
     Votes,
 )
-from tutelage.jit import compiled, kernel
+from tutelage.jit import kernel
+from tutelage.linking import internal, separate
 
 # Units are worked out in Kleene's logic, as 0, 1 or this: AND is the minimum, OR the maximum.
 _UNKNOWN = 0.5
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def _helper(function: F) -> F:
-    """A kernel that only kernels call. Its way in from Python would be half of its compile time."""
-    return compiled(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-@kernel
+@separate
 def sense(
     circuit: Circuit, inputs: Doubles, memory: Doubles, previous: Ints, reading: Reading
 ) -> int:
@@ -93,7 +85,7 @@ def restrict(circuit: Circuit, reading: Reading, allowed: Bools) -> int:
     return -1
 
 
-@kernel
+@separate
 def advised(circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bools) -> None:
     """Mark the slots among which the rules alone would draw.
 
@@ -108,7 +100,7 @@ def advised(circuit: Circuit, reading: Reading, allowed: Bools, candidates: Bool
             _nominate(votes, reading, first_slots[component : component + 2], allowed, candidates)
 
 
-@_helper
+@internal
 def _nominate(
     votes: Votes, reading: Reading, first_slots: Ints, allowed: Bools, candidates: Bools
 ) -> None:
@@ -126,7 +118,7 @@ def _nominate(
                 candidates[slot] = allowed[slot]
 
 
-@_helper
+@kernel
 def _strike(votes: Votes, reading: Reading, kind: int, slots: Bools) -> None:
     for vote in range(len(votes.unit)):
         slot = reading.slots[vote]
@@ -134,7 +126,7 @@ def _strike(votes: Votes, reading: Reading, kind: int, slots: Bools) -> None:
             slots[slot] = False
 
 
-@_helper
+@kernel
 def _has_slot(slots: Bools, first_slots: Ints, component: int) -> bool:
     found = False
     for slot in range(first_slots[component], first_slots[component + 1]):
@@ -142,7 +134,7 @@ def _has_slot(slots: Bools, first_slots: Ints, component: int) -> bool:
     return found
 
 
-@_helper
+@internal
 def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Reading) -> None:
     units, sides, values = circuit.units, circuit.sides, reading.values
     for unit in range(len(units.kind)):
@@ -166,7 +158,7 @@ def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Re
         levels[unit], reading.truth[unit], reading.margins[unit] = level, level == 1.0, margin
 
 
-@_helper
+@internal
 def _compute(
     circuit: Circuit, inputs: Doubles, memory: Doubles, previous: Ints, values: Doubles
 ) -> None:
@@ -196,7 +188,7 @@ def _compute(
         values[first + row] = value if math.isfinite(value) else math.nan
 
 
-@_helper
+@kernel
 def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
     if math.isnan(x) or math.isnan(y):
         return math.nan
@@ -251,7 +243,7 @@ def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
     return math.nan
 
 
-@_helper
+@kernel
 def _reduction(opcode: int, values: Doubles, operands: Ints, start: int, stop: int) -> float:
     result: float = values[operands[start]]
     if opcode == op.PICK:
