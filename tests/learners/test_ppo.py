@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.learners.driving import Driver, box, schema_of
+from tutelage import Agent
 from tutelage.errors import TutelageError
 from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED
 from tutelage.learners.ppo.objective import clipped_gain, logit_gradient, softmax
@@ -210,3 +211,11 @@ def test_the_objectives_gradient_matches_finite_differences():
 def test_bad_settings_are_refused_by_name(name, value):
     with pytest.raises(TutelageError, match=f"{name} must be .* not {value!r}"):
         Settings(**{name: value})
+
+
+def test_balances_the_pole_and_recovers_from_wrong_advice():
+    agent = Agent("CartPole-v1", learner="ppo")
+    assert agent.learn(20_000, target=475, eval_schedule="suite").reached
+    agent.advise("IF obs[2] > 0 THEN 0 ELSE 1 END")
+    assert agent.evaluate(5).mean < 20
+    assert agent.learn(20_000, target=475, eval_schedule="suite").reached

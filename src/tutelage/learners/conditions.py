@@ -16,6 +16,7 @@ import numpy as np
 from tutelage.arrays import Doubles, Ints, Singles
 from tutelage.circuit.layout import ALL, ANY, FUZZY, Reading, Units
 from tutelage.jit import inlined, kernel
+from tutelage.learners.activations import tanh, tanh_backward
 from tutelage.learners.carry import Arrays, carry, matches
 from tutelage.learners.dense import layer_forward, layer_gradient
 from tutelage.learners.encoder import Encoding
@@ -32,13 +33,12 @@ DEGREE = 0  # how far each unit holds, from 0 to 1
 SLOPE = 1  # the loss's gradient with respect to that
 _POSITION = 2  # the distance from the refined boundary, in widths
 
-_WIDTH = 0.25  # of the logistic slope, in deviations; shifts are measured in widths
+_WIDTH = 0.5  # of the slope (1 + tanh) / 2, in deviations; shifts are measured in widths
 _LINK_GAIN = 0.5  # links move a boundary more slowly than its shift does
 _MAX_LINKS = 32  # to LET features, and to the observation if it is no larger than this
-_TIE = 2.0  # widths given to a margin of exactly zero, so a whole number is not flipped by noise
+_TIE = 1.0  # widths given to a margin of exactly zero, so a whole number is not flipped by noise
 _NEAR = 1e-30
 _FAR = 1e30
-_FLAT = 12.0  # widths beyond which the slope counts as zero
 
 
 class Conditions(NamedTuple):
@@ -110,11 +110,11 @@ def measure(conditions: Conditions, reading: Reading, distances: Singles) -> Non
     for unit in range(len(kinds)):
         size = _FAR
         if kinds[unit] <= FUZZY:
-            width = 1.0 if kinds[unit] == FUZZY else _WIDTH * conditions.moments[unit, DEVIATION]
+            width = 2.0 if kinds[unit] == FUZZY else _WIDTH * conditions.moments[unit, DEVIATION]
             margin = abs(reading.margins[unit])
             if margin < _FAR * width:
                 size = max(margin / width, _NEAR) if margin else _TIE
-        distances[unit] = size if reading.truth[unit] else -size
+        distances[unit] = size * (2 * reading.truth[unit] - 1)
 
 
 @separate
@@ -130,18 +130,20 @@ def conditions_forward(
     for link in range(len(conditions.linked)):
         inputs[0, link] = _LINK_GAIN * amounts[conditions.linked[link]]
     layer_forward(inputs, _weights(conditions, WEIGHTS), signals[_POSITION:])
+    degrees, slopes, positions = signals[DEGREE], signals[SLOPE], signals[_POSITION]
+    for unit in range(len(degrees)):
+        positions[unit] += distances[unit]
+        degrees[unit], slopes[unit] = positions[unit] > 0, 0
+    if soft:
+        for unit in range(len(kinds)):
+            degrees[unit] = (1 + math.tanh(positions[unit])) / 2
     for unit in range(len(kinds)):
-        if kinds[unit] == ALL or kinds[unit] == ANY:
+        if kinds[unit] >= ALL:
             # ANY is ALL with its links and its result negated.
-            dual, product = kinds[unit] == ANY, 1.0
-            for link in range(first_link[unit], first_link[unit + 1]):
-                product *= abs((negated[link] != dual) - signals[DEGREE, source[link]])
-            signals[DEGREE, unit] = abs(dual - product)
-        else:
-            signals[_POSITION, unit] += distances[unit]
-            position = signals[_POSITION, unit]
-            signals[DEGREE, unit] = 1 / (1 + math.exp(-position)) if soft else position > 0
-        signals[SLOPE, unit] = 0
+            dual, product = kinds[unit] == ANY, np.float32(1)
+            for link in range(np.uintp(first_link[unit]), np.uintp(first_link[unit + 1])):
+                product *= abs(np.float32(negated[link] != dual) - degrees[np.uintp(source[link])])
+            degrees[unit] = abs(np.float32(dual) - product)
 
 
 @separate
@@ -149,27 +151,28 @@ def conditions_backward(conditions: Conditions) -> None:
     """Add the gradient that follows from the `SLOPE`s set since `conditions_forward`."""
     kinds, first_link, source, negated = conditions.units
     signals = conditions.signals
+    degrees, slopes = signals[DEGREE], signals[SLOPE]
     for unit in range(len(kinds) - 1, -1, -1):
-        slope, position = signals[SLOPE, unit], abs(signals[_POSITION, unit])
-        signals[SLOPE, unit] = 0
-        if slope == 0:
-            continue
-        if kinds[unit] == ALL or kinds[unit] == ANY:
-            # Each link's share is the product of the others, found without dividing by zero.
-            dual, product, zeros = kinds[unit] == ANY, 1.0, 0
-            for link in range(first_link[unit], first_link[unit + 1]):
-                factor = abs((negated[link] != dual) - signals[DEGREE, source[link]])
-                product *= factor if factor else 1.0
-                zeros += factor == 0
-            for link in range(first_link[unit], first_link[unit + 1]):
-                factor = abs((negated[link] != dual) - signals[DEGREE, source[link]])
-                if zeros == (factor == 0):
-                    share = slope * (product / factor if factor else product)
-                    signals[SLOPE, source[link]] += -share if negated[link] else share
-        elif position < _FLAT:
-            odds = math.exp(-position)
-            signals[SLOPE, unit] = slope * odds / ((1 + odds) * (1 + odds))
-    layer_gradient(conditions.inputs, signals[SLOPE : SLOPE + 1], _weights(conditions, GRADIENT))
+        if kinds[unit] >= ALL:
+            # Each link's share is the product of the others. Which of them hold is too erratic to
+            # branch on, so a factor of zero is replaced by one that can be divided by.
+            dual, product = kinds[unit] == ANY, 1.0
+            first, end = np.uintp(first_link[unit]), np.uintp(first_link[unit + 1])
+            for link in range(first, end):
+                product *= abs((negated[link] != dual) - degrees[np.uintp(source[link])]) + _NEAR
+            for link in range(first, end):
+                below = np.uintp(source[link])
+                others = product / (abs((negated[link] != dual) - degrees[below]) + _NEAR)
+                slopes[below] += (
+                    (1 - 2 * negated[link]) * slopes[unit] * others * (others > 2 * _NEAR)
+                )
+            slopes[unit] = 0
+    d_positions = signals[SLOPE : SLOPE + 1]
+    tanh(signals[_POSITION:])
+    tanh_backward(signals[_POSITION:], d_positions)
+    for unit in range(len(slopes)):
+        slopes[unit] /= 2
+    layer_gradient(conditions.inputs, d_positions, _weights(conditions, GRADIENT))
 
 
 @inlined

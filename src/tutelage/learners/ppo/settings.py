@@ -18,7 +18,7 @@ class Settings:
         batch: Steps behind each change of the weights.
         hidden: Units in each of the actor's and the critic's two layers.
         learning_rate: Adam's step size for both networks.
-        advice_rate: Adam's step size for the advice's weights and boundaries; 0 freezes them.
+        advice_rate: Adam's step size for votes, halved for boundaries; 0 freezes the advice.
         clip: How far an update may profit from changing an action's probability, as a ratio.
         entropy: The weight of the bonus for keeping choices open.
         value_weight: The weight of the critic's squared error.

@@ -141,6 +141,6 @@ def _refine_advice(state: State, rows: Ints) -> None:
         ballot_backward(ballot, conditions.signals, slots, leverage, d_logits[index])
         conditions_backward(conditions)
     rate, limit = state.tuning.advice_rate, state.tuning.max_gradient
-    steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate, limit)
+    steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate / 2, limit)
     steps[VOTES] += adam(ballot.parameters, steps[VOTES] + 1, rate, limit)
     bound_weights(ballot)
