@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -50,9 +50,21 @@ def compiled(function: F, **options: Any) -> F:
     numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(source))
     try:
         decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(F, decorate(function))
+        dispatcher = decorate(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    if not numba.config.DISABLE_JIT:
+        dispatcher.add_overload = partial(_keep_load_hooks, dispatcher.add_overload)
+    return cast(F, dispatcher)
+
+
+def _keep_load_hooks(add_overload: Callable[[Any], None], result: Any) -> None:
+    """Let callers inherit the hooks by which `tutelage.linking` finds symbols again.
+
+    Numba passes them on from a kernel that it has just compiled, but not from a cached one.
+    """
+    result.library._reload_init.update(result.reload_init)
+    add_overload(result)
 
 
 @cache

@@ -37,18 +37,23 @@ def loop(state, scores):
     for _ in range(3):
         score(state, None, None, scores)
 
-def main():
+@kernel
+def outer(state, scores):
+    loop(state, scores)
+
+def main(entry):
     scores = np.zeros(2)
-    loop(Small(1), scores)
-    loop(Large(1), scores[1:])
-    print(*scores, sum(loop.stats.cache_hits.values()))
+    entry(Small(1), scores)
+    entry(Large(1), scores[1:])
+    print(*scores, sum(entry.stats.cache_hits.values()))
 """
 
 
 def test_one_loop_serves_every_learner_and_loads_from_the_cache(tmp_path):
+    """The second process compiles `outer` around a cached `loop`, and the third loads that."""
     (tmp_path / "toy.py").write_text(SCRIPT)
-    command = [sys.executable, "-c", "import toy; toy.main()"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    for hits in (0, 2):
+    for entry, hits in (("loop", 0), ("outer", 0), ("outer", 2)):
+        command = [sys.executable, "-c", f"import toy; toy.main(toy.{entry})"]
         output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
         assert output.split() == ["6.0", "300.0", str(hits)]
