@@ -1,4 +1,7 @@
-"""Learning curves, drawn without pyplot so that they need no display and touch no global state."""
+"""Learning curves, drawn without pyplot so that they need no display and touch no global state.
+
+Labels may be a user's, so dollar signs in them stay text.
+"""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -6,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
@@ -32,13 +34,14 @@ def panels(rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
 
 def label_curves(axes: Axes, title: str, ylabel: str = "return per episode") -> None:
     """Title and label a panel of returns against steps, once its curves are drawn."""
-    axes.set_title(title, loc="left")
+    axes.set_title(title, loc="left", parse_math=False)
     axes.set(xlabel="training steps", ylabel=ylabel)
     if axes.get_xscale() == "linear":
         axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False)
+        for text in axes.legend(frameon=False).get_texts():
+            text.set_parse_math(False)
 
 
 def binned(steps: ArrayLike, returns: ArrayLike, points: int = 100) -> tuple[Doubles, Doubles]:
@@ -81,6 +84,7 @@ def mark_steps(axes: Axes, marks: Iterable[tuple[int, str]]) -> None:
             rotation=90,
             fontsize=8,
             color=GREY,
+            parse_math=False,
         )
 
 
@@ -89,8 +93,6 @@ def mark_target(axes: Axes, target: float) -> None:
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write the figure in the format that the suffix names. Dollar signs in labels stay text."""
-    for text in figure.findobj(Text):
-        # Ticks on a logarithmic axis are Matplotlib's own formulas.
-        text.set_parse_math(text.get_text().startswith(r"$\mathdefault") or not text.get_text())
+    """Write the figure in the format that the suffix names."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)

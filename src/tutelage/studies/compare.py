@@ -1,0 +1,173 @@
+"""Train with and without advice over many seeds."""
+
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import cloudpickle
+import gymnasium
+import numpy as np
+
+import tutelage
+from tutelage import Agent
+from tutelage.errors import TutelageError
+from tutelage.studies import plots
+from tutelage.studies.comparison import Comparison, Trial
+from tutelage.studies.jobs import run_jobs
+from tutelage.studies.sources import Source
+from tutelage.worlds import load_object, names_object
+
+_CURVE_POINTS = 50
+
+
+def compare(
+    env: Any,
+    advice: Any,
+    *,
+    seeds: int | Sequence[int] = 10,
+    steps: int = 50_000,
+    target: float | None = None,
+    episodes: int = 20,
+    eval_schedule: Literal["thrifty", "suite"] = "suite",
+    out: str | Path | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Train each seed for `steps` with the advice, and with only its declarations and NEVER rules.
+
+    Args:
+        env: As for `Agent`, except that it must be possible to make more: no instance.
+        advice: What `Agent.advise` takes, or a list of such.
+        seeds: Which seeds, or how many from 0 on.
+        target: Note when evaluation confirms this return. Training goes on regardless.
+        episodes: How many episodes measure each final return.
+        out: A folder that keeps finished trials, so that a second call does only what is left.
+        workers, progress: As for `run_jobs`.
+        options: Passed to `Agent`: `learner`, `env_args`, `ignore_mask` and settings.
+    """
+    if isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv):
+        raise TutelageError(
+            "Each seed needs its own environment. Pass an id, a class or a factory."
+        )
+    seeds = range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(map(int, seeds)))
+    if not seeds or steps < 1 or episodes < 1:
+        raise TutelageError("A comparison needs at least one seed, one step and one episode.")
+    pieces = advice if isinstance(advice, list | tuple) else [advice]
+    study = _Study(env, tuple(map(Source.of, pieces)), options, Path.cwd())
+    # Mistakes surface here, once, and not in every worker.
+    with study.agent(seeds[0], advised=True) as agent:
+        if not agent.history:
+            raise TutelageError("There is no advice to compare. Give some with --advice.")
+        title = agent.env_id or getattr(env, "__name__", str(env))
+        plan = {
+            "study": study.fingerprint(agent),
+            "steps": steps,
+            "target": target,
+            "episodes": episodes,
+            "schedule": eval_schedule,
+        }
+
+    def warm() -> None:
+        with _quiet(), study.agent(seeds[0], advised=True) as agent:
+            agent.learn(1)
+            agent.evaluate(1, max_steps=1)
+
+    jobs = [{"seed": seed, "advised": arm, **plan} for seed in seeds for arm in (True, False)]
+    with TemporaryDirectory() as scratch:
+        results = run_jobs(
+            study.trial, jobs, Path(out or scratch), workers=workers, warm=warm, progress=progress
+        )
+    trials = [Trial(**result) for result in results]
+    return Comparison(title, steps, target, advised=trials[0::2], unadvised=trials[1::2])
+
+
+@dataclass(frozen=True)
+class _Study:
+    """What every trial shares. It is sent to the workers."""
+
+    env: Any
+    advice: tuple[Source, ...]
+    options: Mapping[str, Any]
+    directory: Path  # where relative paths start; a reused worker may be elsewhere
+
+    @contextmanager
+    def agent(self, seed: int, advised: bool) -> Iterator[Agent]:
+        with chdir(self.directory), Agent(self.env, seed=seed, **self.options) as agent:
+            for source in self.advice:
+                if advised or isinstance(source.content, str):
+                    agent.advise(source.load(), source=source.name)
+            if not advised:
+                # Last, because a NEVER rule may rest on a term that an earlier file infers.
+                agent.advise("", suggestions=False)
+            yield agent
+
+    def trial(
+        self,
+        seed: int,
+        advised: bool,
+        study: str,
+        steps: int,
+        target: float | None,
+        episodes: int,
+        schedule: Literal["thrifty", "suite"],
+    ) -> dict[str, Any]:
+        with _quiet(), self.agent(seed, advised) as agent:
+            outcome = agent.learn(steps, target=target, eval_schedule=schedule)
+            agent.learn(max(0, steps - agent.steps))
+            log = agent.episodes
+            area = np.average(log["return"], weights=log["length"]) if len(log) else None
+            curve = plots.binned(log["step"], log["return"], _CURVE_POINTS)
+            return {
+                "steps_to_target": outcome.steps if outcome.reached else None,
+                "training_return": area,
+                "final_return": agent.evaluate(episodes).mean,
+                "curve": [values.tolist() for values in curve],
+            }
+
+    def fingerprint(self, agent: Agent) -> str:
+        """A digest of the advice, the settings and the files that define the user's code."""
+        digest = hashlib.sha256()
+        named = isinstance(self.env, str) and names_object(self.env)
+        code = [load_object(self.env) if named else self.env, agent.world.env.unwrapped]
+        for thing in (*code, *(source.load() for source in self.advice)):
+            digest.update(_defining_file(thing))
+        settings = (tutelage.__version__, agent.learner_name, repr(agent.settings))
+        contents = [source.content for source in self.advice]
+        for part in (settings, self.env, *contents, *sorted(self.options.items())):
+            digest.update(_as_bytes(part))
+        return digest.hexdigest()
+
+
+def _defining_file(thing: Any) -> bytes:
+    definition = thing if inspect.isroutine(thing) or inspect.isclass(thing) else type(thing)
+    file = Path(getattr(inspect.getmodule(definition), "__file__", None) or "")
+    return file.read_bytes() if file.is_file() else b""
+
+
+def _as_bytes(thing: Any) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(thing))
+    except Exception as error:
+        raise TutelageError(
+            f"{thing!r:.80} cannot be sent to other processes ({error}). Put it in a file, and "
+            "name it as file.py:name."
+        ) from None
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hold back the notices that every seed would repeat."""
+    logger = logging.getLogger("tutelage")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
