@@ -1,0 +1,91 @@
+"""From flags to an agent, new or saved."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import tutelage
+from tutelage.cli.options import keywords, step_count
+from tutelage.cli.terminal import line_to_type
+from tutelage.errors import TutelageError
+
+if TYPE_CHECKING:
+    from tutelage import Agent
+
+
+class Piece(NamedTuple):
+    """What one `--advice` or `--advice-at` holds: text, a function or a controller."""
+
+    advice: Any
+    source: str
+    step: int | None
+
+
+def read(now: Sequence[str] | None, later: Sequence[tuple[str, str]] | None = None) -> list[Piece]:
+    """Load the advice that flags name, in the order in which it is to be given."""
+    from tutelage.studies.sources import Source
+
+    timed = sorted(((step_count(step), file) for step, file in later or ()), key=itemgetter(0))
+    files = [*((None, file) for file in now or ()), *timed]
+    return [Piece(Source.of(Path(file)).load(), file, step) for step, file in files]
+
+
+def give(agent: "Agent", pieces: Sequence[Piece]) -> None:
+    for piece in pieces:
+        agent.advise(piece.advice, at=piece.step, source=piece.source)
+
+
+def learner_settings(pairs: list[str] | None) -> dict[str, Any]:
+    """Read `--set`, whose keys must not pass for the agent's other arguments."""
+    settings = keywords(pairs, "--set")
+    for key in settings.keys() & {"env", "seed", "advice", "learner", "env_args", "ignore_mask"}:
+        raise TutelageError(f"`{key}` is not a learner's setting. See --help for its own flag.")
+    return settings
+
+
+@contextmanager
+def saved_agent(
+    run: Path,
+    env: str | None,
+    env_args: list[str] | None,
+    pieces: Sequence[Piece],
+    typed: Sequence[str],
+) -> Iterator["Agent"]:
+    """Open a run with the functions among `pieces`. If it needs more, extend the line `typed`."""
+    from tutelage.worlds import names_object
+
+    functions = [piece.advice for piece in pieces if not isinstance(piece.advice, str)]
+    arguments = keywords(env_args, "--env-arg") or None
+    try:
+        with tutelage.load(run, env, env_args=arguments, functions=functions) as agent:
+            yield agent
+    except tutelage.MissingCodeError as error:
+        flags = [] if error.env is None else ["--env", error.env or "FILE.py:ClassOrFactory"]
+        for source in error.functions:
+            flags += ["--advice", source if names_object(source) else f"FILE.py:{source}"]
+        raise TutelageError(
+            "This run needs your code, and opening a run never runs code that it names. "
+            f"If you trust that code, type:\n  {line_to_type(*typed, *flags)}"
+        ) from None
+
+
+def short_name(env: str) -> str:
+    """An environment's name as part of a file name: `sims/tank.py:Tank` gives `Tank`."""
+    return re.sub(r"[^\w.-]+", "-", re.split("[:/]", env)[-1]).strip(".-") or "run"
+
+
+def new_folder(name: str) -> Path:
+    """Create `runs/name`, or else `runs/name-2` and so on. Two processes never get the same."""
+    folder, number = Path("runs", name), 1
+    folder.parent.mkdir(exist_ok=True)
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            number += 1
+            folder = folder.with_name(f"{name}-{number}")
+        else:
+            return folder

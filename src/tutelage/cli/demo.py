@@ -1,0 +1,92 @@
+"""`demo`: two agents learn MountainCar side by side, and one of them is given a rule."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.live import Live
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+import tutelage
+from tutelage.cli import agents, options, terminal
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from tutelage import Agent
+
+ENV = "MountainCar-v0"
+RULE = "swing: IF velocity > 0 THEN Right ELSE Left END"
+_WORST, _BEST = -200, -90  # the range of returns that the bars in the terminal span
+_BARS = "▁▂▃▄▅▆▇█"
+_TURNS = 30
+_EPISODES = 50
+
+Steps = Annotated[
+    int,
+    typer.Option("--steps", metavar="N", parser=options.step_count, help="Steps for each agent."),
+]
+
+
+def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = False) -> None:
+    """Watch two agents learn, one with a line of advice and one without."""
+    terminal.say(
+        "A weak car must rock its way out of a valley. Each step costs 1, and it gives up at 200.\n"
+        f"Two agents learn {ENV} from scratch. One is told:"
+    )
+    terminal.say(Padding(Text(RULE, "bold"), (1, 4), expand=False))
+    with tutelage.Agent(ENV, seed=seed) as advised, tutelage.Agent(ENV, seed=seed) as unadvised:
+        advised.advise(RULE, source="swing")
+        pair = {"with advice": advised, "without advice": unadvised}
+        scores = {"the rule alone": advised.try_advice(_EPISODES, seed)}
+        with Live(console=terminal.messages) as live:
+            for turn in range(1, _TURNS + 1):
+                for agent in pair.values():
+                    agent.learn(steps * turn // _TURNS - agent.steps)
+                live.update(_standings(pair))
+        scores |= {name: agent.evaluate(_EPISODES, seed) for name, agent in pair.items()}
+        folder = agents.new_folder("demo")
+        (folder / "swing.advice").write_text(RULE + "\n", encoding="utf-8")
+        _draw(pair, scores["the rule alone"].mean, folder / "demo.png")
+
+    if as_json:
+        means = {name.replace(" ", "_"): score.mean for name, score in scores.items()}
+        terminal.show_json({"steps": steps, **means, "plot": str(folder / "demo.png")})
+        return
+    many_seeds = terminal.line_to_type("compare", ENV, "--advice", folder / "swing.advice")
+    terminal.show(
+        f"\nMean return over {_EPISODES} fresh episodes:",
+        *(f"  {name:<15}{s.mean:7.1f} ± {s.stderr:.1f}" for name, s in scores.items()),
+        f"\nThat was one seed. For ten: {many_seeds}",
+        f"Plot: {folder / 'demo.png'}",
+    )
+
+
+def _standings(pair: Mapping[str, "Agent"]) -> Table:
+    import numpy as np
+
+    from tutelage.studies.plots import binned
+
+    table = Table("", "steps", "recent return", "learning curve", box=None)
+    table.columns[1].justify = table.columns[2].justify = "right"
+    for name, agent in pair.items():
+        log = agent.episodes
+        _, returns = binned(log["step"], log["return"], points=_TURNS)
+        heights = np.interp(returns, (_WORST, _BEST), (0, len(_BARS) - 1)).round().astype(int)
+        recent = f"{returns[-1]:.0f}" if len(returns) else ""
+        table.add_row(name, f"{agent.steps:,}", recent, "".join(_BARS[h] for h in heights))
+    return table
+
+
+def _draw(pair: Mapping[str, "Agent"], rule_alone: float, path: "Path") -> None:
+    from tutelage.studies import plots
+    from tutelage.studies.curve import draw_episodes
+
+    figure, (axes,) = plots.panels()
+    for (name, agent), color in zip(pair.items(), (plots.BLUE, plots.GREY), strict=True):
+        draw_episodes(axes, agent, name, color)
+    axes.axhline(rule_alone, color=plots.ORANGE, linestyle="--", label="the rule alone")
+    plots.label_curves(axes, f"{ENV}, one seed: {RULE}")
+    plots.save(figure, path)

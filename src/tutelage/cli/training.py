@@ -1,0 +1,158 @@
+"""`train` and `resume`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import tutelage
+from tutelage.cli import agents, options, terminal
+from tutelage.cli.guard import INTERRUPTED
+
+if TYPE_CHECKING:
+    from tutelage import Agent, Outcome, Progress
+
+DEFAULT_STEPS = 100_000
+DEFAULT_STEPS_TO_TARGET = 1_000_000
+CURVE = "curve.png"
+
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="RUN", help="A new folder for the run.", show_default="runs/ENV"),
+]
+
+
+def train(
+    env: options.Env,
+    advice: options.Advice = None,
+    advice_at: options.AdviceAt = None,
+    steps: options.Steps = None,
+    time: options.Time = None,
+    target: options.Target = None,
+    seed: options.Seed = 0,
+    out: Out = None,
+    learner: options.Learner = None,
+    settings: options.Settings = None,
+    env_args: options.EnvArgs = None,
+    ignore_mask: options.IgnoreMask = False,
+    eval_schedule: options.EvalSchedule = "thrifty",
+    as_json: options.Json = False,
+) -> None:
+    """Train an agent, with or without advice, and save it as a run.
+
+    Stops at the first of --steps, --time and --target. Without --steps or --time, it takes 100,000
+    steps, or at most 1,000,000 with a target. Ctrl-C saves.
+    """
+    from tutelage.runs.folder import check_free
+
+    if out is not None:
+        check_free(out)
+    with tutelage.Agent(
+        env,
+        seed=seed,
+        learner=learner,
+        env_args=options.keywords(env_args, "--env-arg"),
+        ignore_mask=ignore_mask,
+        **agents.learner_settings(settings),
+    ) as agent:
+        agents.give(agent, agents.read(advice, advice_at))
+        run = out or agents.new_folder(agents.short_name(env))
+        _learn(agent, run, steps, time, target, eval_schedule, as_json)
+
+
+def resume(
+    context: typer.Context,
+    run: options.Run,
+    advice: options.Advice = None,
+    advice_at: options.AdviceAt = None,
+    steps: options.Steps = None,
+    time: options.Time = None,
+    target: options.Target = None,
+    env: options.EnvOfRun = None,
+    env_args: options.EnvArgs = None,
+    eval_schedule: options.EvalSchedule = "thrifty",
+    as_json: options.Json = False,
+) -> None:
+    """Train a saved run further, perhaps with new advice.
+
+    --steps counts more steps, and --advice-at counts from the start of the run.
+    """
+    pieces = agents.read(advice, advice_at)
+    with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
+        agents.give(agent, pieces)
+        _learn(agent, run, steps, time, target, eval_schedule, as_json)
+
+
+def _learn(
+    agent: "Agent",
+    run: Path,
+    steps: int | None,
+    seconds: float | None,
+    target: float | None,
+    schedule: Literal["thrifty", "suite"],
+    as_json: bool,
+) -> None:
+    from tutelage.worlds import UserCodeError
+
+    if steps is None and seconds is None:
+        steps = DEFAULT_STEPS if target is None else DEFAULT_STEPS_TO_TARGET
+    start = agent.steps
+    latest: Progress | None = None
+
+    def watch(progress: "Progress") -> None:
+        nonlocal latest
+        latest = progress
+        done = (progress.steps - start) / steps if steps else 0
+        late = progress.seconds / seconds if seconds else 0
+        update(max(done, late), 1, _describe(progress))
+
+    with terminal.progress_bar("Training") as update:
+        try:
+            outcome = agent.learn(
+                steps,
+                seconds=seconds,
+                target=target,
+                eval_schedule=schedule,
+                out=run,
+                callback=watch,
+            )
+        except tutelage.Interrupted as interruption:
+            outcome = interruption.outcome
+        except (UserCodeError, tutelage.TutelageError) as error:
+            if agent.steps > start:
+                error.add_note(f"The run is saved in {run}, at step {agent.steps:,}.")
+            raise
+    _draw_curve(agent, target, run / CURVE)
+
+    if as_json:
+        keys = ("steps", "eval_steps", "reached", "interrupted")
+        terminal.show_json({"run": str(run)} | {key: getattr(outcome, key) for key in keys})
+    else:
+        terminal.show(*_summary(outcome, latest, target), f"Saved in {run}")
+    for waiting in agent.pending:
+        terminal.say(f"{waiting.source} is still to be given, at step {waiting.step:,}.")
+    if outcome.interrupted:
+        terminal.say(f"Interrupted and saved. To go on: {terminal.line_to_type('resume', run)}")
+        raise typer.Exit(INTERRUPTED)
+
+
+def _draw_curve(agent: "Agent", target: float | None, path: Path) -> None:
+    from tutelage.studies.curve import learning_curve
+
+    learning_curve(agent, target).savefig(path)
+
+
+def _describe(progress: "Progress") -> str:
+    if progress.recent_return is None:
+        return f"{progress.steps:,} steps, no episode has ended"
+    return f"{progress.steps:,} steps, recent return {progress.recent_return:.4g}"
+
+
+def _summary(outcome: "Outcome", latest: "Progress | None", target: float | None) -> list[str]:
+    lines = [f"Trained for {_describe(latest)}."] if latest else []
+    if target is not None:
+        verdict = "Reached" if outcome.reached else "Did not reach"
+        score = f"The last evaluation gave {outcome.score.mean:.4g}. " if outcome.score else ""
+        cost = f"Evaluation took {terminal.count(outcome.eval_steps, 'step')}."
+        lines.append(f"{verdict} the target of {target:g}. {score}{cost}")
+    return lines

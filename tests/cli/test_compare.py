@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+from tutelage import TutelageError
+from tutelage.studies.compare import compare
+
+QUICK = "compare coin.py:Coin --steps 60 --episodes 2 --workers 1"
+
+
+def trials():
+    return {file: file.stat().st_mtime_ns for file in Path("runs").rglob("*.json")}
+
+
+def test_good_advice_is_found_to_help_without_a_target(cli):
+    result = cli(f"{QUICK} --advice right.advice --seeds 6 --json").json
+    assert result["verdict"].startswith("The advice helped")
+    assert result["training_return"]["gain"]["low"] > 0
+    assert result["steps_to_target"] is None
+    assert Path(result["plot"]).is_file()
+
+
+def test_the_table_shows_misses_and_the_last_line_is_the_verdict(cli):
+    out = cli(f"{QUICK} --advice right.advice --seeds 2 --target 11").out
+    assert "not reached" in out
+    assert "0 of 2" in out
+    assert out.splitlines()[-1].startswith("Too few seeds")
+
+
+def test_training_goes_on_past_the_target():
+    advice = Path("right.advice")
+    (trial,) = compare("coin.py:Coin", advice, seeds=1, steps=900, target=9, workers=1).advised
+    assert 500 <= trial.steps_to_target < 800 < trial.curve[0][-1]
+
+
+def test_finished_seeds_are_kept_until_anything_that_matters_changes(cli):
+    line = f"{QUICK} --advice right.advice --seeds"
+    cli(f"{line} 1")
+    first = trials()
+    cli(f"{line} 2")
+    assert len(trials()) == 4
+    assert first.items() < trials().items()
+
+    cli(f"{line} 1 --set discount=0.5")
+    cli(f"{line} 1 --env-arg pay=2")
+    Path("right.advice").write_text("IF obs == 1 THEN 1 END")
+    cli(f"{line} 1")
+    Path("coin.py").write_text(Path("coin.py").read_text().replace("pay=1.0", "pay=3.0"))
+    cli(f"{line} 1")
+    assert len(trials()) == 12
+
+
+def test_both_arms_keep_declarations_and_never_rules():
+    advice = "LET side = obs; IF side == 0 THEN NEVER 1 END; IF side == 1 THEN NEVER 0 END"
+    result = compare("coin.py:Coin", advice, seeds=1, steps=50, episodes=2, workers=1)
+    assert result.advised == result.unadvised
+    assert result.unadvised[0].training_return == 10
+
+
+def test_workers_give_the_numbers_that_one_process_gives():
+    advice = [Path("coin.py:call"), lambda obs: None]
+    one, two = (
+        compare("coin.py:Coin", advice, seeds=1, steps=50, episodes=2, workers=workers)
+        for workers in (1, 2)
+    )
+    assert one == two
+    assert one.advised != one.unadvised
+
+
+def test_what_cannot_be_compared_is_refused(cli):
+    assert "no advice" in cli(QUICK, status=2).err
+    assert "osb" in cli(f"{QUICK} --advice typo.advice", status=2).err
+    assert not Path("runs").exists()
+    with pytest.raises(TutelageError, match="factory"):
+        compare(gymnasium.make("CartPole-v1"), Path("pole.advice"))
