@@ -81,6 +81,13 @@ def test_wrong_advice_is_overruled(advice):
     assert agent.evaluate(200).mean > 0.9
 
 
+def test_many_active_rules_do_not_make_it_overshoot():
+    rules = "".join(f"IF obs[0] > {-2 - number} THEN INFER t{number} END;" for number in range(300))
+    agent = Agent(Signs, learner="ratle", advice=rules)
+    agent.learn(8000)
+    assert agent.evaluate(200).mean > 0.85
+
+
 def test_replay_carries_a_reward_back_sooner():
     errors = {}
     for replay in ("none", "action", "sequence"):

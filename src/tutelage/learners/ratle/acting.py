@@ -35,6 +35,8 @@ def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
     cooled = min(1.0, gauges[EPISODES] / tuning.cooling_episodes)
     cooling = (tuning.last_temperature / tuning.first_temperature) ** cooled
     temperature = tuning.first_temperature * cooling
+    if tuning.random_share and uniform(state.stream) < tuning.random_share:
+        temperature = math.inf
     outputs, odds = state.passes.outputs[lane], state.per_slot
     for component in range(len(action)):
         first, end = state.first_slots[component], state.first_slots[component + 1]

@@ -5,9 +5,11 @@ import math
 from tutelage.arrays import Ints
 from tutelage.draws import below
 from tutelage.jit import inlined, kernel
-from tutelage.learners.ratle.network import Samples, backward, forward, value_of
+from tutelage.learners.ratle.network import ACTIVATION, Samples, backward, forward, value_of
 from tutelage.learners.ratle.state import ACTION_REPLAY, NO_REPLAY, NONE, REWARD_SCALE, State
 from tutelage.linking import internal
+
+_SAFE_POWER = 25.0  # squared activations at which the default rate would remove a whole error
 
 
 @inlined
@@ -44,6 +46,13 @@ def _update(state: State, before: int, row: int, action: Ints, reward: float, af
         row = spare
         forward(network, samples, before, passes, row)
 
+    rate = tuning.learning_rate
+    if tuning.normalise:
+        # A step moves a value in proportion to this sum, so many active units would overshoot.
+        power = 0.0
+        for activation in passes.signals[row, ACTIVATION]:
+            power += activation * activation
+        rate /= max(1.0, power / _SAFE_POWER)
     for slot in range(len(steps)):
         steps[slot] = 0
     for slot in action:
@@ -52,7 +61,7 @@ def _update(state: State, before: int, row: int, action: Ints, reward: float, af
             error = min(max(target, -1.0), 1.0) - value
         else:
             error = (target - value) * (1 - value * value)
-        steps[slot] = tuning.learning_rate * error / 2
+        steps[slot] = rate * error / 2
     backward(network, samples, before, passes, row, steps)
 
 

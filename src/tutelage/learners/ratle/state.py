@@ -23,6 +23,7 @@ class Tuning(NamedTuple):
     first_temperature: float
     last_temperature: float
     cooling_episodes: float
+    random_share: float
     normalise: bool
     unsaturated: bool
     strawman: bool

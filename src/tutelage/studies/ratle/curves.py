@@ -1,8 +1,10 @@
 """The paper's claims about the course of learning: timing, bad advice and masking."""
 
+from dataclasses import asdict
+
 import numpy as np
 
-from tutelage.learners.ratle.settings import PAPER
+from tutelage.learners.ratle.settings import PAPER, Settings
 from tutelage.studies import plots
 from tutelage.studies.ratle.arms import Arm
 from tutelage.studies.ratle.commute import MIDVALE_REWARD
@@ -77,6 +79,7 @@ def _figure10(results: Results) -> Finding:
     )
 
 
+_DEFAULTS = asdict(Settings())
 _COMMUTES = (100, 500, 1000, 3000)
 _COMMUTE_TESTS = dict.fromkeys(range(0, 3001, 100), 1)
 
@@ -91,8 +94,8 @@ CURVES = {
         {
             "the paper's settings": BASELINE,
             "the paper's settings, misled": Arm({"Reversed": 1000}, CURVE, PAPER),
-            "the defaults": Arm({}, CURVE, {}),
-            "the defaults, misled": Arm({"Reversed": 1000}, CURVE, {}),
+            "the defaults": Arm({}, CURVE, _DEFAULTS),
+            "the defaults, misled": Arm({"Reversed": 1000}, CURVE, _DEFAULTS),
         },
         _bad_advice,
     ),
