@@ -44,7 +44,7 @@ def test_built_in_worlds_pass_gymnasiums_checker(name):
 
 def test_ids_are_registered_without_loading_numba():
     code = (
-        "import sys, gymnasium, tutelage.worlds\n"
+        "import sys, gymnasium, tutelage\n"
         "gymnasium.spec('tutelage/Pengo-v0'); assert 'numba' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
