@@ -51,6 +51,21 @@ def test_finished_seeds_are_kept_until_anything_that_matters_changes(cli):
     assert len(trials()) == 12
 
 
+def test_editing_the_environment_midway_stops_the_comparison():
+    def edit(done, total):
+        if done == 1:
+            Path("coin.py").write_text(Path("coin.py").read_text() + "# edited")
+
+    with pytest.raises(TutelageError, match=r"coin\.py changed"):
+        compare("coin.py:Coin", Path("right.advice"), steps=20, workers=1, progress=edit)
+
+
+def test_a_never_rule_keeps_a_term_from_an_earlier_file():
+    advice = ["IF obs == 0 THEN INFER Tails END", "IF Tails THEN NEVER 1 ELSE NEVER 0 END"]
+    result = compare("coin.py:Coin", advice, seeds=1, steps=20, episodes=1, workers=1)
+    assert result.unadvised[0].training_return == 10
+
+
 def test_both_arms_keep_declarations_and_never_rules():
     advice = "LET side = obs; IF side == 0 THEN NEVER 1 END; IF side == 1 THEN NEVER 0 END"
     result = compare("coin.py:Coin", advice, seeds=1, steps=50, episodes=2, workers=1)

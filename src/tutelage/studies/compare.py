@@ -12,16 +12,16 @@ from typing import Any, Literal
 
 import cloudpickle
 import gymnasium
-import numpy as np
 
 import tutelage
 from tutelage import Agent
 from tutelage.errors import TutelageError
 from tutelage.studies import plots
 from tutelage.studies.comparison import Comparison, Trial
+from tutelage.studies.curve import training_return
 from tutelage.studies.jobs import run_jobs
 from tutelage.studies.sources import Source
-from tutelage.worlds import load_object, names_object
+from tutelage.worlds import names_object
 
 _CURVE_POINTS = 50
 
@@ -68,6 +68,7 @@ def compare(
         title = agent.env_id or getattr(env, "__name__", str(env))
         plan = {
             "study": study.fingerprint(agent),
+            "files": study.named_files(),
             "steps": steps,
             "target": target,
             "episodes": episodes,
@@ -113,33 +114,43 @@ class _Study:
         seed: int,
         advised: bool,
         study: str,
+        files: Mapping[str, str],
         steps: int,
         target: float | None,
         episodes: int,
         schedule: Literal["thrifty", "suite"],
     ) -> dict[str, Any]:
+        """One job. Its `study` only tells it from the jobs of other studies."""
         with _quiet(), self.agent(seed, advised) as agent:
+            for file, digest in self.named_files().items():
+                if digest != files[file]:
+                    raise TutelageError(f"{file} changed during the comparison. Start it again.")
             outcome = agent.learn(steps, target=target, eval_schedule=schedule)
             agent.learn(max(0, steps - agent.steps))
             log = agent.episodes
-            area = np.average(log["return"], weights=log["length"]) if len(log) else None
             curve = plots.binned(log["step"], log["return"], _CURVE_POINTS)
             return {
                 "steps_to_target": outcome.steps if outcome.reached else None,
-                "training_return": area,
+                "training_return": training_return(agent),
                 "final_return": agent.evaluate(episodes).mean,
                 "curve": [values.tolist() for values in curve],
             }
 
+    def named_files(self) -> dict[str, str]:
+        """A digest of each file named as `file.py:name`, since every trial reads those anew."""
+        names = [str(source.content) for source in self.advice if isinstance(source.content, Path)]
+        if isinstance(self.env, str) and names_object(self.env):
+            names.append(self.env)
+        files = [name.rpartition(":")[0] for name in names]
+        return {f: hashlib.sha256(Path(f).expanduser().read_bytes()).hexdigest() for f in files}
+
     def fingerprint(self, agent: Agent) -> str:
-        """A digest of the advice, the settings and the files that define the user's code."""
+        """A digest of the advice, the settings and the files that define the objects in use."""
         digest = hashlib.sha256()
-        named = isinstance(self.env, str) and names_object(self.env)
-        code = [load_object(self.env) if named else self.env, agent.world.env.unwrapped]
-        for thing in (*code, *(source.load() for source in self.advice)):
+        contents = [source.content for source in self.advice]
+        for thing in filter(callable, (self.env, type(agent.world.env.unwrapped), *contents)):
             digest.update(_defining_file(thing))
         settings = (tutelage.__version__, agent.learner_name, repr(agent.settings))
-        contents = [source.content for source in self.advice]
         for part in (settings, self.env, *contents, *sorted(self.options.items())):
             digest.update(_as_bytes(part))
         return digest.hexdigest()

@@ -106,7 +106,7 @@ class Comparison:
             outcome = "helped" if first.sign > 0 else "hurt"
             sentence = f"The advice {outcome}: {self._describe(name, first)}"
         differing = [self._describe(*o) for o in others if o[1].sign not in (0, first.sign)]
-        return f"{sentence}, but {' and '.join(differing)}." if differing else f"{sentence}."
+        return f"{sentence}, but {differing[-1]}." if differing else f"{sentence}."
 
     def figure(self) -> Figure:
         figure, (axes,) = plots.panels()

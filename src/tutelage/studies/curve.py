@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -31,12 +32,22 @@ def learning_curve(agent: "Agent", target: float | None = None) -> Figure:
     return figure
 
 
+def training_return(agent: "Agent") -> float | None:
+    """The curve's mean height: episodes' returns, weighted by length. None if none ended."""
+    episodes = agent.episodes
+    if not len(episodes):
+        return None
+    return float(np.average(episodes["return"], weights=episodes["length"]))
+
+
 def draw_episodes(axes: Axes, agent: "Agent", label: str, color: str) -> None:
     """Draw training episodes as dots, under a line through their local means."""
     episodes = agent.episodes
     dots = episodes[:: 1 + len(episodes) // _MOST_DOTS]
     axes.scatter(dots["step"], dots["return"], s=7, color=color, alpha=0.25, linewidths=0)
-    line = plots.binned(episodes["step"], episodes["return"], points=40)
+    line = plots.binned(
+        episodes["step"], episodes["return"], points=int(np.clip(len(episodes) // 5, 10, 60))
+    )
     axes.plot(*line, color=color, linewidth=2, label=label)
 
 
