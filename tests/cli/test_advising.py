@@ -75,5 +75,5 @@ def test_try_scores_the_advice_alone(cli, advice, mean):
 
 def test_the_demo_shows_advice_paying_and_ends_in_a_plot(cli):
     result = cli("demo --steps 600 --json").json
-    assert result["with_advice"] > result["without_advice"] + 20
+    assert result["advised"]["training_return"] > result["unadvised"]["training_return"] + 10
     assert Path(result["plot"]).is_file()

@@ -30,8 +30,10 @@ Steps = Annotated[
 ]
 
 
-def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = False) -> None:
+def demo(steps: Steps = 15_000, seed: options.Seed = 0, as_json: options.Json = False) -> None:
     """Watch two agents learn, one with a line of advice and one without."""
+    from tutelage.studies.curve import training_return
+
     terminal.say(
         "A weak car must rock its way out of a valley. Each step costs 1, and it gives up at 200.\n"
         f"Two agents learn {ENV} from scratch. One is told:"
@@ -40,28 +42,35 @@ def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = 
     with tutelage.Agent(ENV, seed=seed) as advised, tutelage.Agent(ENV, seed=seed) as unadvised:
         advised.advise(RULE, source="swing")
         pair = {"with advice": advised, "without advice": unadvised}
-        scores = {"the rule alone": advised.try_advice(_EPISODES, seed)}
+        rule_alone = advised.try_advice(_EPISODES, seed).mean
         with Live(console=terminal.messages) as live:
             for turn in range(1, _TURNS + 1):
                 for agent in pair.values():
                     agent.learn(steps * turn // _TURNS - agent.steps)
                 live.update(_standings(pair))
-        scores |= {name: agent.evaluate(_EPISODES, seed) for name, agent in pair.items()}
-        folder = agents.new_folder("demo")
-        (folder / "swing.advice").write_text(RULE + "\n", encoding="utf-8")
-        _draw(pair, scores["the rule alone"].mean, folder / "demo.png")
+        scores = {
+            name: {
+                "training_return": training_return(agent),
+                "final_return": agent.evaluate(_EPISODES, seed).mean,
+            }
+            for name, agent in pair.items()
+        }
+    folder = agents.new_folder("demo")
+    plot, advice = folder / "demo.png", folder / "swing.advice"
+    advice.write_text(RULE + "\n", encoding="utf-8")
+    _draw(pair, rule_alone, plot)
 
     if as_json:
-        means = {name.replace(" ", "_"): score.mean for name, score in scores.items()}
-        terminal.show_json({"steps": steps, **means, "plot": str(folder / "demo.png")})
+        arms = dict(zip(("advised", "unadvised"), scores.values(), strict=True))
+        terminal.show_json({"steps": steps, **arms, "rule_alone": rule_alone, "plot": str(plot)})
         return
-    many_seeds = terminal.line_to_type("compare", ENV, "--advice", folder / "swing.advice")
-    terminal.show(
-        f"\nMean return over {_EPISODES} fresh episodes:",
-        *(f"  {name:<15}{s.mean:7.1f} ± {s.stderr:.1f}" for name, s in scores.items()),
-        f"\nThat was one seed. For ten: {many_seeds}",
-        f"Plot: {folder / 'demo.png'}",
-    )
+    table = Table("mean return", "while learning", "afterwards", box=None)
+    table.columns[1].justify = table.columns[2].justify = "right"
+    for name, returns in scores.items():
+        table.add_row(name, *("" if r is None else f"{r:.0f}" for r in returns.values()))
+    table.add_row("the rule alone", "", f"{rule_alone:.0f}")
+    many_seeds = terminal.line_to_type("compare", ENV, "--advice", advice)
+    terminal.show("", table, "", f"That was one seed. For ten: {many_seeds}", f"Plot: {plot}")
 
 
 def _standings(pair: Mapping[str, "Agent"]) -> Table:
@@ -88,5 +97,5 @@ def _draw(pair: Mapping[str, "Agent"], rule_alone: float, path: "Path") -> None:
     for (name, agent), color in zip(pair.items(), (plots.BLUE, plots.GREY), strict=True):
         draw_episodes(axes, agent, name, color)
     axes.axhline(rule_alone, color=plots.ORANGE, linestyle="--", label="the rule alone")
-    plots.label_curves(axes, f"{ENV}, one seed: {RULE}")
+    plots.label_curves(axes, f"{ENV}, one seed")
     plots.save(figure, path)

@@ -29,7 +29,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         from tutelage.worlds import UserCodeError
 
         def fail(message: str, status: int) -> NoReturn:
-            terminal.say(Text.assemble(("error: ", "bold red"), message))
+            heading = "" if status == INTERRUPTED else "error: "
+            terminal.say(Text.assemble((heading, "bold red"), message))
             if options.get("as_json"):
                 terminal.show_json({"error": message})
             raise typer.Exit(status)

@@ -143,9 +143,10 @@ def _draw_curve(agent: "Agent", target: float | None, path: Path) -> None:
 
 
 def _describe(progress: "Progress") -> str:
+    steps = terminal.count(progress.steps, "step")
     if progress.recent_return is None:
-        return f"{progress.steps:,} steps, no episode has ended"
-    return f"{progress.steps:,} steps, recent return {progress.recent_return:.4g}"
+        return f"{steps}, no episode has ended"
+    return f"{steps}, recent return {progress.recent_return:.4g}"
 
 
 def _summary(outcome: "Outcome", latest: "Progress | None", target: float | None) -> list[str]:
