@@ -15,6 +15,7 @@ _FILES = {
     "MountainCar-v0": "mountaincar",
     "Taxi-v4": "taxi",
     "tutelage/CartPole-v0": "cartpole",
+    "tutelage/Freeway-v0": "freeway",
     "tutelage/Pengo-v0": "pengo",
 }
 

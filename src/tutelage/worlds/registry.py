@@ -4,6 +4,7 @@ import gymnasium
 
 _ENTRY_POINTS = {
     "tutelage/CartPole-v0": "tutelage.worlds.cartpole:cartpole",
+    "tutelage/Freeway-v0": "tutelage.worlds.freeway.env:FreewayEnv",
     "tutelage/Pengo-v0": "tutelage.worlds.pengo.env:PengoEnv",
 }
 

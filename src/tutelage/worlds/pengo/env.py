@@ -1,12 +1,12 @@
 """Pengo as a Gymnasium environment."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from tutelage.errors import TutelageError
+from tutelage.worlds.arguments import check_number, check_render_mode
 from tutelage.worlds.compiled import CompiledEnv
 from tutelage.worlds.pengo import rules
 from tutelage.worlds.pengo.board import AGENT, HEADER
@@ -39,14 +39,13 @@ class PengoEnv(CompiledEnv):
         enemy_speed: float = 0.5,
         render_mode: str | None = None,
     ):
-        _check("size", size, 3, LARGEST_SIZE)
-        _check("obstacles", obstacles, 0, size**2 * 2 // 5)
+        check_number("Pengo's size", size, 3, LARGEST_SIZE)
+        check_number("Pengo's obstacles", obstacles, 0, size**2 * 2 // 5)
         # Enemies keep off the agent's cell and its four neighbours, and food off the agent's.
-        _check("enemies", enemies, 0, size**2 - obstacles - 5)
-        _check("foods", foods, 0, size**2 - obstacles - enemies - 1)
-        _check("enemy_speed", enemy_speed, 0, 1, Real)
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise TutelageError(f"Pengo renders as 'ansi' or 'rgb_array', not {render_mode!r}.")
+        check_number("Pengo's enemies", enemies, 0, size**2 - obstacles - 5)
+        check_number("Pengo's foods", foods, 0, size**2 - obstacles - enemies - 1)
+        check_number("Pengo's enemy_speed", enemy_speed, 0, 1, Real)
+        check_render_mode("Pengo", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
         self._width = size + 2
         state = np.zeros(HEADER + 2 * self._width**2 + enemies)
@@ -61,9 +60,3 @@ class PengoEnv(CompiledEnv):
         board[int(self.state[AGENT])] = PENGUIN
         draw = as_text if self.render_mode == "ansi" else as_image
         return draw(board.reshape(self._width, self._width))
-
-
-def _check(name: str, value: Any, low: int, high: int, kind: type = Integral) -> None:
-    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-        number = "a whole number" if kind is Integral else "a number"
-        raise TutelageError(f"Pengo's {name} must be {number} from {low} to {high}, not {value!r}.")
