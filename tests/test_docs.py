@@ -4,7 +4,7 @@
 |---|---|
 | python | Run, sharing its variables with the page's other Python. |
 | console | Each `$ tutelage …` line is run. It may end with `# exits with 2`. |
-| advice ENV | Checked for errors against that environment. |
+| advice ENV, plan ENV | Checked for errors against that environment. |
 
 A fence that ends with `title="name"` is first written to that file; Python so titled is not run.
 """
@@ -44,9 +44,9 @@ def test_examples_run(page, cli):
         if language == "python" and not title:
             padded = "\n" * (fence.map[0] + 1) + fence.content
             exec(compile(padded, page, "exec"), variables)
-        elif language == "advice":
+        elif language in ("advice", "plan"):
             assert env, f"{page.name}:{fence.map[0] + 1} should name its environment"
-            tutelage.Agent(env).advise(fence.content)
+            tutelage.Agent(env, **{language: fence.content})
         elif language == "console":
             for line in re.findall(r"^\$ tutelage (.*)", fence.content.replace("\\\n", ""), re.M):
                 command, _, file = line.partition(" > ")

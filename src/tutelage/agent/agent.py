@@ -2,18 +2,19 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, Self
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.agent import checking
+from tutelage.agent import checking, planning
 from tutelage.agent.advisers import Adviser, check_adviser
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
+from tutelage.agent.handles import Handle
 from tutelage.agent.notices import log
 from tutelage.agent.player import Override
 from tutelage.agent.playing import Arena
@@ -22,13 +23,17 @@ from tutelage.agent.results import Explanation, Outcome, Score
 from tutelage.agent.schedules import SCHEDULES
 from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.session import Callback, Session
-from tutelage.agent.setup import learner_settings, new_setup, one_of, whole
+from tutelage.agent.setup import PlanText, learner_settings, new_setup, one_of, read_plan, whole
 from tutelage.circuit.wiring import Wiring
 from tutelage.errors import TutelageError
 from tutelage.language import Book
 from tutelage.learners.base import Learner
+from tutelage.plans.layout import Halt
 from tutelage.schema import Schema
 from tutelage.worlds import World, open_world
+
+if TYPE_CHECKING:
+    from tutelage.plans.plan import Plan
 
 AnyPath = str | os.PathLike[str]
 
@@ -40,7 +45,8 @@ class Agent:
         env: A Gymnasium id, `module:Id`, `file.py:ClassOrFactory`, an environment, a vector
             environment, or a function that makes either.
         seed: Decides everything random in the run.
-        advice: Anything that `advise` takes, or a list of such.
+        advice: Anything that `advise` takes, a list of such, or a dictionary of such by source.
+        plan: An Icarus plan, as text or a Path, which reads the names that `advice` declares.
         learner: The learner's name, if not the default.
         env_args: Keyword arguments for making the environment.
         ignore_mask: Whether to disregard the environment's action mask.
@@ -52,21 +58,28 @@ class Agent:
         env: Any,
         *,
         seed: int = 0,
-        advice: AnyAdvice | Iterable[AnyAdvice] | None = None,
+        advice: AnyAdvice | Iterable[AnyAdvice] | Mapping[str, AnyAdvice] | None = None,
+        plan: AnyPath | PlanText | None = None,
         learner: str | None = None,
         env_args: Mapping[str, Any] | None = None,
         ignore_mask: bool = False,
         **settings: Any,
     ):
         seed, arguments = whole(seed, "The seed", 0), dict(env_args or {})
-        name, checked = learner_settings(learner, settings)
+        name, checked = learner_settings(learner, settings, plan is not None)
+        written = None if plan is None else read_plan(plan)
         world = open_world(env, arguments, ignore_mask)
-        self._engine = Engine(new_setup(env, world, arguments, ignore_mask, seed, name, checked))
+        setup = new_setup(env, world, arguments, ignore_mask, seed, name, checked, written)
+        self._engine = Engine(setup)
         self._engine.attach(world)
-        if advice is not None:
+        if isinstance(advice, Mapping):
+            for source, named in advice.items():
+                self.advise(named, source=source)
+        elif advice is not None:
             pieces: Any = advice if isinstance(advice, list | tuple) else [advice]
             for piece in pieces:
                 self.advise(piece)
+        self._engine.follow_plan()
 
     def advise(
         self,
@@ -133,6 +146,8 @@ class Agent:
                 stack.enter_context(folder.claimed())
             if target is not None:
                 engine.checks.follow(eval_schedule)
+            if self.plan:
+                stack.enter_context(planning.watched(engine.learner, engine.trainer))
             return Session(engine, steps, seconds, target, folder, callback, override).run()
 
     def evaluate(
@@ -159,6 +174,8 @@ class Agent:
             arena.watch = lambda player: player.overrule(override)
         try:
             return _play(arena, episodes)
+        except Halt:
+            raise planning.halted(self.learner) from None
         finally:
             self._engine.eval_steps += arena.steps
             if camera:
@@ -167,13 +184,22 @@ class Agent:
     def try_advice(
         self, episodes: int = 100, seed: int | None = None, *, max_steps: int | None = None
     ) -> Score:
-        """Play the rules alone: an advised action at random, or any allowed one if none is."""
+        """Play the rules alone: an advised action at random, or any allowed one if none is.
+
+        A plan is played with each of its choices made at random.
+        """
+        if self.plan:
+            with self._at_random(seed, max_steps) as (arena, _):
+                return _play(arena, episodes)
         return _play(self._arena(seed, max_steps, learner=False), episodes)
 
     def check(self, episodes: int = 20, seed: int | None = None) -> list[str]:
         """Warnings of rules that never applied or contradict each other, on sampled episodes."""
-        arena = self._arena(seed, None, learner=False)
-        return checking.check(arena, whole(episodes, "The number of episodes", 1))
+        episodes = whole(episodes, "The number of episodes", 1)
+        if self.plan:
+            with self._at_random(seed, None) as (arena, learner):
+                return planning.check(arena, learner, episodes)
+        return checking.check(self._arena(seed, None, learner=False), episodes)
 
     def predict(
         self,
@@ -191,9 +217,12 @@ class Agent:
         """
         predictor = self._engine.predictor
         predictor.needs_mask = self._engine.trained_under_masks
-        return predictor.predict(
-            observation, state, episode_start, deterministic, info, action_masks
-        )
+        try:
+            return predictor.predict(
+                observation, state, episode_start, deterministic, info, action_masks
+            )
+        except Halt:
+            raise planning.halted(self.learner) from None
 
     def explain(
         self,
@@ -207,7 +236,11 @@ class Agent:
         """What `predict` would do with one observation, its scores, and the rules that apply."""
         predictor = self._engine.predictor
         predictor.needs_mask = self._engine.trained_under_masks
-        return predictor.explain(observation, state, episode_start, info, action_masks)
+        try:
+            found = predictor.explain(observation, state, episode_start, info, action_masks)
+        except Halt:
+            raise planning.halted(self.learner) from None
+        return planning.explained(found, self.learner, self.book) if self.plan else found
 
     def save(self, path: AnyPath) -> None:
         """Write the run to a new folder, or to one that this agent saved or was loaded from."""
@@ -287,6 +320,10 @@ class Agent:
         return self._engine.counsel.book
 
     @property
+    def plan(self) -> "Plan | None":
+        return self._engine.counsel.plan
+
+    @property
     def wiring(self) -> Wiring:
         return self._engine.counsel.wiring
 
@@ -300,6 +337,16 @@ class Agent:
         seed = self.seed if seed is None else whole(seed, "The seed", 0)
         max_steps = None if max_steps is None else whole(max_steps, "max_steps", 1)
         return self._engine.arena(stream_for(Purpose.EVALUATION, seed), max_steps, learner, world)
+
+    @contextmanager
+    def _at_random(self, seed: int | None, steps: int | None) -> Iterator[tuple[Arena, Learner]]:
+        """Test episodes for the plan with nothing learned, which settles each choice at random."""
+        arena, learner = self._arena(seed, steps, learner=True), self._engine.new_learner()
+        arena.learner = Handle(learner.state)
+        try:
+            yield arena, learner
+        except Halt:
+            raise planning.halted(learner) from None
 
     def _camera(self) -> World | None:
         """A world that renders images, unless the agent's own does."""

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tutelage.agent.advisers import Adviser, check_adviser, is_same, name_of, source_of
 from tutelage.circuit.wiring import Wiring, wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book, read_advice
+
+if TYPE_CHECKING:
+    from tutelage.plans.plan import Plan
 
 AnyAdvice = str | os.PathLike[str] | Adviser
 
@@ -47,10 +51,11 @@ class Counsel:
     history: tuple[Advice, ...] = ()
     pending: tuple[Advice, ...] = ()  # in order of step
     functions: dict[str, Adviser] = field(default_factory=dict)  # by label, pending ones too
+    plan: "Plan | None" = None
 
     @cached_property
     def wiring(self) -> Wiring:
-        return wire(self.book)
+        return wire(self.book, self.plan.sensors if self.plan else ())
 
     @cached_property
     def advisers(self) -> dict[str, Adviser]:
@@ -86,9 +91,12 @@ class Counsel:
         after = entry.added_to(before)
         if after is before:
             return self
-        _extended(after, later)  # what is still to come must stay acceptable
+        last = _extended(after, later)  # what is still to come must stay acceptable
+        if self.plan:
+            self.plan.admit(after)
+            self.plan.admit(last)
         if step == now:
-            return Counsel(after, (*self.history, *earlier, entry), later, functions)
+            return Counsel(after, (*self.history, *earlier, entry), later, functions, self.plan)
         return replace(self, pending=(*earlier, entry, *later), functions=functions)
 
     def at(self, step: int) -> "Counsel":
@@ -97,7 +105,13 @@ class Counsel:
         if not due:
             return self
         book = _extended(self.book, due)
-        return Counsel(book, (*self.history, *due), self.pending[len(due) :], self.functions)
+        history, pending = (*self.history, *due), self.pending[len(due) :]
+        return replace(self, book=book, history=history, pending=pending)
+
+    def with_plan(self, text: str, source: str) -> "Counsel":
+        from tutelage.plans.plan import compile_plan
+
+        return replace(self, plan=compile_plan(text, self.book, source))
 
     def _free_label(self, name: str) -> str:
         taken = {label.casefold() for label in self.functions}

@@ -36,7 +36,7 @@ class Engine:
         self.setup = setup
         self.codec = Codec(setup.spaces)
         self.schema = setup.schema(self.codec.schema)
-        self.settings = learner_settings(setup.learner, setup.settings)[1]
+        self.settings = learner_settings(setup.learner, setup.settings, bool(setup.plan))[1]
         self.counsel = Counsel(setup.first_book(self.schema))
         self.trainer = Trainer(self.codec, self.counsel, setup.seed, setup.lanes)
         self.checks = Checks()
@@ -50,8 +50,21 @@ class Engine:
 
     @cached_property
     def learner(self) -> Learner:
-        setup, wiring = self.setup, self.counsel.wiring
-        return LEARNERS[setup.learner](self.schema, wiring, self.settings, setup.seed, setup.lanes)
+        return self.new_learner()
+
+    def new_learner(self) -> Learner:
+        setup = self.setup
+        parts = self.schema, self.counsel.wiring, self.settings, setup.seed, setup.lanes
+        if self.counsel.plan:
+            from tutelage.learners.sharsha.learner import Sharsha
+
+            return Sharsha(*parts, self.counsel.plan)
+        return LEARNERS[setup.learner](*parts)
+
+    def follow_plan(self) -> None:
+        """Compile the setup's plan, if it has one, against the advice so far."""
+        if self.setup.plan:
+            self.adopt(self.counsel.with_plan(**self.setup.plan))
 
     @cached_property
     def handle(self) -> Handle[Any]:
@@ -98,7 +111,7 @@ class Engine:
     def adopt(self, counsel: Counsel) -> None:
         """Take on `counsel`, giving whatever in it is due."""
         counsel = counsel.at(self.trainer.steps)
-        if counsel.book is not self.counsel.book:
+        if counsel.book is not self.counsel.book or counsel.plan is not self.counsel.plan:
             self.trainer.advise(counsel)
             if "learner" in vars(self):
                 self.learner.advise(counsel.wiring)
@@ -128,7 +141,9 @@ class Engine:
         for lane, player in enumerate(players):
             player.advisers = advisers.for_lane(own or self.counsel.advisers, lane == 0)
         handle = self.handle if learner else None
-        return Arena(world, players, handle, seeds, max_steps or self.max_steps)
+        arena = Arena(world, players, handle, seeds, max_steps or self.max_steps)
+        arena.seeds_learner = learner and bool(self.counsel.plan)
+        return arena
 
     def folder(self, path: str | os.PathLike[str]) -> RunFolder:
         """The same object for the same folder, since it remembers what this agent left there."""
@@ -175,6 +190,7 @@ class Engine:
         if missing:
             raise MissingCodeError(None if has_env else self.setup.needed_env, tuple(missing))
         self.adopt(restored(self.counsel.book, history, pending, functions))
+        self.follow_plan()
         self.learner.restore(_part(snapshot.arrays, "learner/"))
         self.trainer.restore(_part(snapshot.arrays, "trainer/"), snapshot.episodes)
         self.eval_steps = snapshot.progress["eval_steps"]

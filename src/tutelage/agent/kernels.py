@@ -12,6 +12,7 @@ from tutelage.draws import Stream, below, uniform
 from tutelage.jit import kernel
 from tutelage.learners import LEARNERS  # noqa: F401  (the cache names their states' types)
 from tutelage.learners.base import TRUNCATED, Percept, choose, observe, score
+from tutelage.learners.sharsha.state import State  # noqa: F401  (likewise)
 from tutelage.linking import internal
 
 # A kernel that reads a state returns FINE, a fault of the circuit (zero or more), or

@@ -34,6 +34,7 @@ class Arena:
         on_frame: Called with the rendering of each state.
         pulse: Called a few times a second. It may raise to stop the play.
         steps: Environment steps so far.
+        seeds_learner: Whether the learner's memory is a seed, to be set for each episode.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Arena:
         self.on_frame: Callable[[Any], object] | None = None
         self.pulse: Callable[[], None] = lambda: None
         self.steps = 0
+        self.seeds_learner = False
         self._seeds = seeds
         self._next_pulse = 0.0
         self._loop: CompiledLoop | None = None
@@ -138,6 +140,8 @@ class Arena:
         self.world.reset(player.lane, seed)
         player.stream[:] = new_stream(seed)
         player.start()
+        if self.seeds_learner:
+            player.learner_memory[0] = seed
 
     def _show(self) -> None:
         if self.on_frame:

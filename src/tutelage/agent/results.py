@@ -67,6 +67,33 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One level of a plan's stack: a plan, or the action at its end.
+
+    Attributes:
+        value: Its estimate of the discounted return; None if it has never been chosen.
+        bound: The variables that it adds to those above it.
+        options: The name and value of each plan or action that it could lead to here.
+    """
+
+    name: str
+    value: float | None
+    bound: dict[str, float]
+    options: tuple[tuple[str, float | None], ...]
+
+    def __str__(self) -> str:
+        def rated(name: str, value: float | None) -> str:
+            return f"{name}: {'untried' if value is None else format(value, '.4g')}"
+
+        parts = [rated(self.name, self.value)]
+        if self.bound:
+            parts.append("with " + ", ".join(f"{k} = {v:.4g}" for k, v in self.bound.items()))
+        if len(self.options) > 1:
+            parts.append("choosing from " + ", ".join(rated(*option) for option in self.options))
+        return "; ".join(parts)
+
+
+@dataclass(frozen=True)
 class Explanation:
     """Why the agent acts as it does in one state.
 
@@ -76,6 +103,8 @@ class Explanation:
         scores: By name, for each action that is allowed.
         forbidden: The actions that a mask or a NEVER rule takes away.
         rules: For each rule that applies as written, what it says here.
+        stack: Of a plan, the calls that lead to the action. `scores` then holds only the actions
+            that the plan offers and has tried.
     """
 
     action: Any
@@ -83,11 +112,13 @@ class Explanation:
     scores: dict[str, float]
     forbidden: tuple[str, ...]
     rules: dict[str, tuple[str, ...]]
+    stack: tuple[Entry, ...] = ()
 
     def __str__(self) -> str:
         lines = [f"action: {self.action}", f"{self.kind}:"]
         lines += [f"  {name}: {score:.3g}" for name, score in self.scores.items()]
         lines += [f"  {name}: forbidden" for name in self.forbidden]
+        lines += ["stack:", *(f"  {entry}" for entry in self.stack)] if self.stack else []
         lines += ["rules that apply:" if self.rules else "no rule applies"]
         lines += [f"  {rule}: {', '.join(says)}" for rule, says in self.rules.items()]
         return "\n".join(lines)

@@ -5,17 +5,29 @@ import difflib
 import json
 import math
 import numbers
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from tutelage.agent.results import MissingCodeError
 from tutelage.errors import TutelageError
-from tutelage.language import AdviceError, Book
+from tutelage.language import AdviceError, Book, read_advice
 from tutelage.learners import DEFAULT_LEARNER, LEARNERS
 from tutelage.names import shipped_names
+from tutelage.plans.layout import CHARACTERS
 from tutelage.schema import Field, Schema
 from tutelage.worlds import World, names_object
+
+PLAN_LEARNER = "sharsha"
+
+
+class PlanText(NamedTuple):
+    """A plan that has been read, and what messages call it."""
+
+    text: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Setup:
         env: The environment as the user named it; "" if only a Python object can bring it back.
         info: The numbers that `info` held at the start.
         names: The shipped names, kept so that an upgrade cannot change the learner's inputs.
+        plan: The fields of a `PlanText`, if there is a plan.
     """
 
     env: str
@@ -39,6 +52,7 @@ class Setup:
     spaces: dict[str, Any]
     info: list[dict[str, Any]]
     names: str
+    plan: dict[str, str] | None = None
 
     @property
     def needed_env(self) -> str | None:
@@ -77,6 +91,7 @@ def new_setup(
     seed: int,
     learner: str,
     settings: Any,
+    plan: PlanText | None,
 ) -> Setup:
     name = env if isinstance(env, str) else ""
     try:
@@ -96,7 +111,20 @@ def new_setup(
         world.spaces_description,
         [{k: v for k, v in vars(field).items() if k not in bounds} for field in world.schema.info],
         shipped_names(world.env_id),
+        plan._asdict() if plan else None,
     )
+
+
+def read_plan(plan: str | os.PathLike[str] | PlanText) -> PlanText:
+    if isinstance(plan, PlanText):
+        return plan
+    if isinstance(plan, os.PathLike):
+        return PlanText(read_advice(Path(plan), CHARACTERS), os.fspath(plan))
+    if not isinstance(plan, str):
+        raise TutelageError(f"A plan is text or a Path, not {plan!r:.80}.")
+    if plan.endswith(".plan") and "(" not in plan:
+        raise TutelageError(f"A string is the plan itself. For a file, pass Path({plan!r}).")
+    return PlanText(plan, "plan")
 
 
 def _info_field(path: list[Any], shape: list[int], integer: bool, **rest: Any) -> Field:
@@ -105,13 +133,27 @@ def _info_field(path: list[Any], shape: list[int], integer: bool, **rest: Any) -
     return Field(tuple(path), tuple(shape), (low,) * size, (high,) * size, integer, **rest)
 
 
-def learner_settings(learner: str | None, values: Mapping[str, Any]) -> tuple[str, Any]:
+def learner_settings(
+    learner: str | None, values: Mapping[str, Any], planned: bool = False
+) -> tuple[str, Any]:
     """A learner's name and its checked settings."""
-    name = one_of(learner or DEFAULT_LEARNER, LEARNERS, "learner")
-    kind = LEARNERS[name].Settings
+    if learner and planned != (learner == PLAN_LEARNER):
+        raise TutelageError(
+            f"Plans are learned by {PLAN_LEARNER}, which learns nothing else. Give a plan and no "
+            "learner, or another learner and no plan."
+        )
+    kind: type[Any]
+    if planned:
+        from tutelage.learners.sharsha.settings import Settings
+
+        name, kind = PLAN_LEARNER, Settings
+    else:
+        name = one_of(learner or DEFAULT_LEARNER, LEARNERS, "learner")
+        kind = LEARNERS[name].Settings
     for key in values:
         one_of(key, [field.name for field in dataclasses.fields(kind)], f"setting of {name}")
-    return name, kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+    given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
+    return name, kind(**given)
 
 
 def one_of(name: str, known: Iterable[str], what: str) -> str:

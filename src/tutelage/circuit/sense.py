@@ -171,7 +171,7 @@ def _compute(
     for row in range(len(code)):
         opcode, a, b, c = code[row, 0], code[row, 1], code[row, 2], code[row, 3]
         if opcode < op.SUM:
-            value = _arithmetic(opcode, values[a], values[b], c)
+            value = arithmetic(opcode, values[a], values[b], c)
         elif opcode < op.LAST:
             value = _reduction(opcode, values, operands, a, b)
         elif opcode == op.LAST:
@@ -189,7 +189,8 @@ def _compute(
 
 
 @kernel
-def _arithmetic(opcode: int, x: float, y: float, size: int) -> float:
+def arithmetic(opcode: int, x: float, y: float, size: int) -> float:
+    """An instruction below `SUM`. One that takes a single number needs it in `y` too."""
     if math.isnan(x) or math.isnan(y):
         return math.nan
     if opcode == op.ADD:

@@ -1,6 +1,6 @@
 """From a book of advice to the arrays that kernels read, and what each of their entries is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,7 @@ class Wiring:
         function_inputs: Where each function's suggestion goes: per component, a slot or -1.
         unit_keys, vote_keys: The same for the same unit or vote in any wiring.
         memory_cells: Which part of memory serves what.
+        sensors: Where each number that a plan reads is, in `Reading.values`.
     """
 
     book: Book
@@ -51,6 +52,7 @@ class Wiring:
     vote_keys: list[str]
     memory_size: int
     memory_cells: dict[str, slice]
+    sensors: dict[Node, int]
 
     def new_reading(self) -> Reading:
         program, units = self.circuit.program, len(self.unit_keys)
@@ -122,8 +124,8 @@ class Wiring:
         return {node.op for node in seen}
 
 
-def wire(book: Book) -> Wiring:
-    """Compile `book`. A vote's `rule` is an index into `book.rules`."""
+def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
+    """Compile `book`, and a plan's `sensors`. A vote's `rule` is an index into `book.rules`."""
     schema = book.schema
     first_slots, starts = schema.first_slots, [space.start for space in schema.components]
     graph = Graph(book.terms)
@@ -137,11 +139,13 @@ def wire(book: Book) -> Wiring:
             )
             vote_keys.append(nodes.digest(rule.key, conclusion.key))
             conclusions.append(conclusion)
+    inferred = {node: graph.unit(node, 0) for node in sensors if node.inferred}
     units = graph.finish()
 
     features = features_of(book)
     memory = Memory(first_slots[-1])
     computed = [c.value for c in conclusions if not c.value.is_constant]
+    computed += [node for node in sensors if not node.inferred]
     tested = [_tested(node, kind) for node, kind in zip(graph.nodes, graph.kinds, strict=True)]
     assembler = Assembler([*features, *computed, *(n for pair in tested for n in pair)], memory)
     registers = assembler.registers
@@ -181,6 +185,7 @@ def wire(book: Book) -> Wiring:
         vote_keys,
         memory.size,
         memory.cells,
+        {n: len(registers) + inferred[n] if n.inferred else registers[n] for n in sensors},
     )
 
 

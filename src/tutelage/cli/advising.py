@@ -1,6 +1,7 @@
 """`names`, `check` and `try`: the commands for writing advice, which train nothing."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,9 +9,13 @@ import typer
 import tutelage
 from tutelage.cli import agents, options, terminal
 from tutelage.cli.evaluate import show_score
+from tutelage.errors import TutelageError
 
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Advice files, read in this order.")
+    list[str],
+    typer.Argument(
+        metavar="FILE...", help="Advice files, read in this order, and at most one .plan."
+    ),
 ]
 Samples = Annotated[
     int,
@@ -38,31 +43,48 @@ def names(
 def check(
     files: Files,
     env: options.EnvFlag,
+    plan: options.Plan = None,
     episodes: Samples = 20,
     seed: options.Seed = 0,
     env_args: options.EnvArgs = None,
     ignore_mask: options.IgnoreMask = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find errors in advice, and rules that never apply or that contradict each other."""
+    """Find errors in advice and plans, and rules that never apply or that contradict each other."""
     arguments = options.keywords(env_args, "--env-arg")
-    with tutelage.Agent(env, env_args=arguments, ignore_mask=ignore_mask) as agent:
-        agents.give(agent, agents.read(files))
+    plans = [Path(file) for file in files if _is_plan(file)] + ([plan] if plan else [])
+    if len(plans) > 1:
+        raise TutelageError("An agent has one plan file. Check each of them on its own.")
+    advice = agents.by_source(agents.read([file for file in files if not _is_plan(file)]))
+    plan = plans[0] if plans else None
+    with tutelage.Agent(
+        env, advice=advice, plan=plan, env_args=arguments, ignore_mask=ignore_mask
+    ) as agent:
         with terminal.working("Sampling episodes"):
             warnings = agent.check(episodes, seed) if episodes else []
-        rules = len(agent.book.rules)
+        rules, extent = len(agent.book.rules), agent.plan and agent.plan.extent
+    pairs = {"pairs": extent.pairs, "pairs_exact": extent.exact} if extent else {}
     if as_json:
-        terminal.show_json({"rules": rules, "warnings": warnings})
+        terminal.show_json({"rules": rules, **pairs, "warnings": warnings})
         return
     for warning in warnings:
         terminal.warn(warning)
     found = terminal.count(len(warnings), "warning")
-    terminal.show(f"{terminal.count(rules, 'rule')}, no errors, {found}.")
+    size = terminal.count(rules, "rule")
+    if extent:
+        least = "" if extent.exact else "At least "
+        size = f"{least}{terminal.count(extent.pairs, 'state-action pair')}, {size}"
+    terminal.show(f"{size}, no errors, {found}.")
+
+
+def _is_plan(file: str) -> bool:
+    return file.casefold().endswith(".plan")
 
 
 def try_advice(
     env: options.Env,
     advice: options.Advice = None,
+    plan: options.Plan = None,
     episodes: options.Episodes = 100,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
@@ -70,10 +92,17 @@ def try_advice(
     ignore_mask: options.IgnoreMask = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play the rules alone, acting at random where none applies, and print the mean return."""
+    """Play the rules alone, acting at random where none applies, and print the mean return.
+
+    A plan is played with each of its choices made at random.
+    """
     arguments = options.keywords(env_args, "--env-arg")
-    with tutelage.Agent(env, env_args=arguments, ignore_mask=ignore_mask) as agent:
-        agents.give(agent, agents.read(advice))
-        with terminal.working("Playing"):
-            score = agent.try_advice(episodes, seed, max_steps=max_steps)
+    given = agents.by_source(agents.read(advice))
+    with (
+        tutelage.Agent(
+            env, advice=given, plan=plan, env_args=arguments, ignore_mask=ignore_mask
+        ) as agent,
+        terminal.working("Playing"),
+    ):
+        score = agent.try_advice(episodes, seed, max_steps=max_steps)
     show_score(score, as_json)

@@ -38,10 +38,16 @@ def give(agent: "Agent", pieces: Sequence[Piece]) -> None:
         agent.advise(piece.advice, at=piece.step, source=piece.source)
 
 
+def by_source(pieces: Sequence[Piece]) -> dict[str, Any]:
+    """The advice that an agent starts with, as `Agent` takes it."""
+    return {piece.source: piece.advice for piece in pieces if piece.step is None}
+
+
 def learner_settings(pairs: list[str] | None) -> dict[str, Any]:
     """Read `--set`, whose keys must not pass for the agent's other arguments."""
     settings = keywords(pairs, "--set")
-    for key in settings.keys() & {"env", "seed", "advice", "learner", "env_args", "ignore_mask"}:
+    arguments = {"env", "seed", "advice", "plan", "learner", "env_args", "ignore_mask"}
+    for key in settings.keys() & arguments:
         raise TutelageError(f"`{key}` is not a learner's setting. See --help for its own flag.")
     return settings
 

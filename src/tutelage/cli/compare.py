@@ -41,6 +41,7 @@ Out = Annotated[
 def compare(
     env: options.Env,
     advice: options.Advice = None,
+    plan: options.Plan = None,
     seeds: Seeds = 10,
     steps: Budget = 50_000,
     target: Target = None,
@@ -55,7 +56,7 @@ def compare(
     eval_schedule: options.EvalSchedule = "suite",
     as_json: options.Json = False,
 ) -> None:
-    """Train with and without the advice over many seeds, and say whether it helped.
+    """Train with and without the advice or the plan over many seeds, and say whether it helped.
 
     After an interruption, the same command goes on with the seeds that are left.
     """
@@ -71,6 +72,7 @@ def compare(
             result = study.compare(
                 env,
                 [Path(file) for file in advice or ()],
+                plan=plan,
                 seeds=range(seed, seed + seeds),
                 steps=steps,
                 target=target,
@@ -99,7 +101,7 @@ def _table(result: "Comparison") -> Table:
     seeds = len(result.advised)
     table = Table(
         "",
-        "with advice",
+        f"with {result.subject}",
         "without",
         "gain",
         title=f"{result.title}: {terminal.count(seeds, 'seed')} of {result.steps:,} steps",

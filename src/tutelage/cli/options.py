@@ -73,6 +73,10 @@ Advice = Annotated[
     list[str] | None,
     typer.Option("--advice", metavar="F", help="An advice file, or file.py:function. Repeatable."),
 ]
+Plan = Annotated[
+    Path | None,
+    typer.Option("--plan", metavar="F", help="An Icarus plan, whose choices SHARSHA learns."),
+]
 AdviceAt = Annotated[
     list[tuple[str, str]] | None,
     typer.Option("--advice-at", metavar="STEP F", help="Advice to give at a step. Repeatable."),

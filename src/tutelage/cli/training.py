@@ -26,6 +26,7 @@ def train(
     env: options.Env,
     advice: options.Advice = None,
     advice_at: options.AdviceAt = None,
+    plan: options.Plan = None,
     steps: options.Steps = None,
     time: options.Time = None,
     target: options.Target = None,
@@ -38,7 +39,7 @@ def train(
     eval_schedule: options.EvalSchedule = "thrifty",
     as_json: options.Json = False,
 ) -> None:
-    """Train an agent, with or without advice, and save it as a run.
+    """Train an agent, with advice, a plan or neither, and save it as a run.
 
     Stops at the first of --steps, --time and --target. Without --steps or --time, it takes 100,000
     steps, or at most 1,000,000 with a target. Ctrl-C saves.
@@ -47,15 +48,18 @@ def train(
 
     if out is not None:
         check_free(out)
+    pieces = agents.read(advice, advice_at)
     with tutelage.Agent(
         env,
         seed=seed,
+        advice=agents.by_source(pieces),
+        plan=plan,
         learner=learner,
         env_args=options.keywords(env_args, "--env-arg"),
         ignore_mask=ignore_mask,
         **agents.learner_settings(settings),
     ) as agent:
-        agents.give(agent, agents.read(advice, advice_at))
+        agents.give(agent, [piece for piece in pieces if piece.step is not None])
         run = out or agents.new_folder(agents.short_name(env))
         _learn(agent, run, steps, time, target, eval_schedule, as_json)
 

@@ -54,6 +54,10 @@ class Builder:
     def family(self, parts: Parts) -> syntax.Vector:
         return syntax.Vector(_span(parts), _names(parts))
 
+    def table(self, parts: Parts) -> syntax.Table:
+        where = _clauses(parts).get("WHERE")
+        return syntax.Table(_span(parts), _built(parts[:-1] if where else parts), where)
+
     def rule(self, parts: Parts) -> syntax.RuleText:
         label = parts[0][:-1].rstrip() if len(parts) == 2 else None
         return syntax.RuleText(_span(parts), label, parts[-1])

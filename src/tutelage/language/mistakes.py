@@ -26,6 +26,7 @@ _CHARACTERS = {
     "'": "Close the quotation on the same line. To discourage an action, write DO_NOT.",
 }
 _FALSE_STARTS = (
+    (r"\([\w-]+\s*\(", "If this is a plan, give it with --plan, or in Python as plan=..."),
     (r"\w+ *=", "A declaration starts with LET or ACTION."),
     (r"[^\n;#]+:", "A label is one word, of letters, digits and underscores, just before a rule."),
 )

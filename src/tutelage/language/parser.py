@@ -19,7 +19,7 @@ _QUOTE_OR_COMMENT = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*""")
 _RULE = re.compile(r"\belse\s+if\b|\b(if|while|repeat)\b.*?(?:\bend\b|\Z)", re.I | re.S)
 _CLAUSE = re.compile(r"\b(?:if|then|else|end)\b|;", re.I)
 _DECLARED_NAME = re.compile(r"\s+(?!(?:is|are)\b)[^\W\d]", re.I)
-_DECLARING = {"ACTION", "OBJECT", "DESCRIPTOR", "QUANTIFIER", "FUZZY", "DIRECTIONS"}
+_DECLARING = {"ACTION", "OBJECT", "DESCRIPTOR", "QUANTIFIER", "FUZZY", "DIRECTIONS", "FACTS"}
 _DEPTH_CHANGE = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
 _MOST_STATES = 20 * limits.NESTING  # no level of nesting takes the parser more than twenty
 
@@ -98,7 +98,7 @@ def _tokens(source: Source, code: str) -> Iterator[Token]:
         elif token.type == "NAME" and (after_value or previous in ("SEMICOLON", "END")):
             word = token.upper()
             declares = word in _DECLARING and _DECLARED_NAME.match(code, span.end)
-            if declares or (word == "TO" and after_value):
+            if declares or (word in ("TO", "WHERE") and after_value):
                 token.type = word
         previous = token.type
         yield token

@@ -9,6 +9,7 @@ import numpy as np
 
 from tutelage.language import (
     actions,
+    facts,
     functions,
     fuzzy,
     indexing,
@@ -93,6 +94,8 @@ class Reader:
             return actions.declared(self, body)
         if declaration.kind in ("object", "descriptor"):
             return self.operand(body)
+        if isinstance(body, syntax.Table):
+            return facts.declared(self, body)
         assert isinstance(body, syntax.Vector)
         if declaration.kind == "directions":
             return macros.family(body)

@@ -31,6 +31,14 @@ class Vector(Expression):
 
 
 @dataclass(slots=True)
+class Table(Expression):
+    """Columns side by side, and the condition on which each row exists."""
+
+    columns: list[Expression]
+    where: Expression | None
+
+
+@dataclass(slots=True)
 class Arithmetic(Expression):
     """Operands with a sign between each two, applied from the left."""
 

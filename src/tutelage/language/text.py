@@ -17,11 +17,11 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
-def read_advice(path: str | PathLike[str]) -> str:
-    """The text of an advice file. Of an oversized file, only enough for it to be refused."""
+def read_advice(path: str | PathLike[str], limit: int = limits.CHARACTERS) -> str:
+    """The text of advice or a plan. Of an oversized file, only enough for it to be refused."""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            return file.read(limits.CHARACTERS + 1)
+            return file.read(limit + 1)
     except UnicodeDecodeError:
         raise TutelageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:

@@ -103,4 +103,12 @@ class Family:
     directions: tuple[str, ...]
 
 
-Meaning = Value | Choice | Part | Ramps | Family
+@dataclass(frozen=True)
+class Facts:
+    """Rows of numbers for plans to match. Each exists while its entry of `present` holds."""
+
+    rows: tuple[tuple[Node, ...], ...]
+    present: tuple[Node, ...]
+
+
+Meaning = Value | Choice | Part | Ramps | Family | Facts

@@ -5,7 +5,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -15,7 +15,9 @@ import gymnasium
 
 import tutelage
 from tutelage import Agent
+from tutelage.agent.setup import PlanText, read_plan
 from tutelage.errors import TutelageError
+from tutelage.learners.sharsha.settings import Settings
 from tutelage.studies import plots
 from tutelage.studies.comparison import Comparison, Trial
 from tutelage.studies.curve import training_return
@@ -28,8 +30,9 @@ _CURVE_POINTS = 50
 
 def compare(
     env: Any,
-    advice: Any,
+    advice: Any = (),
     *,
+    plan: str | Path | None = None,
     seeds: int | Sequence[int] = 10,
     steps: int = 50_000,
     target: float | None = None,
@@ -45,6 +48,8 @@ def compare(
     Args:
         env: As for `Agent`, except that it must be possible to make more: no instance.
         advice: What `Agent.advise` takes, or a list of such.
+        plan: Compare this plan with a learner that has none. Both have the advice. SHARSHA's
+            settings go to the plan, `discount` to both, and `learner` and the rest to the other.
         seeds: Which seeds, or how many from 0 on.
         target: Note when evaluation confirms this return. Training goes on regardless.
         episodes: How many episodes measure each final return.
@@ -60,13 +65,14 @@ def compare(
     if not seeds or steps < 1 or episodes < 1:
         raise TutelageError("A comparison needs at least one seed, one step and one episode.")
     pieces = advice if isinstance(advice, list | tuple) else [advice]
-    study = _Study(env, tuple(map(Source.of, pieces)), options, Path.cwd())
+    written = None if plan is None else read_plan(plan)
+    study = _Study(env, tuple(map(Source.of, pieces)), written, options, Path.cwd())
     # Mistakes surface here, once, and not in every worker.
     with study.agent(seeds[0], advised=True) as agent:
-        if not agent.history:
+        if not (agent.history or written):
             raise TutelageError("There is no advice to compare. Give some with --advice.")
         title = agent.env_id or getattr(env, "__name__", str(env))
-        plan = {
+        shared = {
             "study": study.fingerprint(agent),
             "files": study.named_files(),
             "steps": steps,
@@ -76,17 +82,19 @@ def compare(
         }
 
     def warm() -> None:
-        with _quiet(), study.agent(seeds[0], advised=True) as agent:
-            agent.learn(1)
-            agent.evaluate(1, max_steps=1)
+        for advised in (True, False) if written else (True,):
+            with _quiet(), study.agent(seeds[0], advised) as agent:
+                agent.learn(1)
+                agent.evaluate(1, max_steps=1)
 
-    jobs = [{"seed": seed, "advised": arm, **plan} for seed in seeds for arm in (True, False)]
+    jobs = [{"seed": seed, "advised": arm, **shared} for seed in seeds for arm in (True, False)]
     with TemporaryDirectory() as scratch:
         results = run_jobs(
             study.trial, jobs, Path(out or scratch), workers=workers, warm=warm, progress=progress
         )
     trials = [Trial(**result) for result in results]
-    return Comparison(title, steps, target, advised=trials[0::2], unadvised=trials[1::2])
+    subject = "plan" if written else "advice"
+    return Comparison(title, steps, target, trials[0::2], trials[1::2], subject)
 
 
 @dataclass(frozen=True)
@@ -95,19 +103,30 @@ class _Study:
 
     env: Any
     advice: tuple[Source, ...]
+    plan: PlanText | None
     options: Mapping[str, Any]
     directory: Path  # where relative paths start; a reused worker may be elsewhere
 
     @contextmanager
     def agent(self, seed: int, advised: bool) -> Iterator[Agent]:
-        with chdir(self.directory), Agent(self.env, seed=seed, **self.options) as agent:
-            for source in self.advice:
+        with chdir(self.directory), Agent(self.env, seed=seed, **self._arguments(advised)) as agent:
+            for source in () if agent.plan else self.advice:
                 if advised or isinstance(source.content, str):
                     agent.advise(source.load(), source=source.name)
             if not advised:
                 # Last, because a NEVER rule may rest on a term that an earlier file infers.
                 agent.advise("", suggestions=False)
             yield agent
+
+    def _arguments(self, advised: bool) -> dict[str, Any]:
+        if not self.plan:
+            return dict(self.options)
+        own = {field.name for field in fields(Settings)}
+        if not advised:
+            return {k: v for k, v in self.options.items() if k == "discount" or k not in own}
+        kept = {k: v for k, v in self.options.items() if k in {*own, "env_args", "ignore_mask"}}
+        advice = {s.name or f"advice {n}": s.load() for n, s in enumerate(self.advice, 1)}
+        return kept | {"advice": advice, "plan": self.plan}
 
     def trial(
         self,
@@ -151,7 +170,13 @@ class _Study:
         for thing in filter(callable, (self.env, type(agent.world.env.unwrapped), *contents)):
             digest.update(_defining_file(thing))
         settings = (tutelage.__version__, agent.learner_name, repr(agent.settings))
-        for part in (settings, self.env, *contents, *sorted(self.options.items())):
+        for part in (
+            settings,
+            self.env,
+            *(self.plan or ())[:1],
+            *contents,
+            *sorted(self.options.items()),
+        ):
             digest.update(_as_bytes(part))
         return digest.hexdigest()
 

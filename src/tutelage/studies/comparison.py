@@ -55,6 +55,7 @@ class Comparison:
     target: float | None
     advised: Sequence[Trial]
     unadvised: Sequence[Trial]
+    subject: str = "advice"  # or "plan": what the advised arm had
 
     @cached_property
     def reached(self) -> tuple[int, int]:
@@ -93,7 +94,8 @@ class Comparison:
         """
         seeds = len(self.advised)
         if seeds < FEWEST_SEEDS:
-            return f"Too few seeds to tell whether the advice helped: use {FEWEST_SEEDS} or more."
+            fix = f"use {FEWEST_SEEDS} or more"
+            return f"Too few seeds to tell whether the {self.subject} helped: {fix}."
         measures = {
             "steps to target": self.steps_to_target if 2 * max(self.reached) > seeds else None,
             "return during training": self.training_return,
@@ -101,17 +103,19 @@ class Comparison:
         }
         (name, first), *others = [(name, m) for name, m in measures.items() if m is not None]
         if not first.sign:
-            sentence = f"Over {seeds} seeds, the advice made no clear difference to {name}"
+            sentence = f"Over {seeds} seeds, the {self.subject} made no clear difference to {name}"
         else:
             outcome = "helped" if first.sign > 0 else "hurt"
-            sentence = f"The advice {outcome}: {self._describe(name, first)}"
+            sentence = f"The {self.subject} {outcome}: {self._describe(name, first)}"
         differing = [self._describe(*o) for o in others if o[1].sign not in (0, first.sign)]
         return f"{sentence}, but {differing[-1]}." if differing else f"{sentence}."
 
     def figure(self) -> Figure:
         figure, (axes,) = plots.panels()
-        plots.draw_seeds(axes, [t.curve for t in self.unadvised], "without advice", plots.GREY)
-        plots.draw_seeds(axes, [t.curve for t in self.advised], "with advice", plots.BLUE)
+        plots.draw_seeds(
+            axes, [t.curve for t in self.unadvised], f"without {self.subject}", plots.GREY
+        )
+        plots.draw_seeds(axes, [t.curve for t in self.advised], f"with {self.subject}", plots.BLUE)
         if self.target is not None:
             plots.mark_target(axes, self.target)
         seeds = len(self.advised)

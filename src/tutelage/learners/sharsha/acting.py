@@ -1,0 +1,111 @@
+"""The kernels that the agent calls."""
+
+import numpy as np
+
+from tutelage.arrays import Doubles, Ints
+from tutelage.jit import kernel
+from tutelage.learners.base import RUNNING, TRUNCATED, Percept
+from tutelage.learners.moments import track
+from tutelage.learners.sharsha.choosing import descend, take
+from tutelage.learners.sharsha.estimates import find
+from tutelage.learners.sharsha.learning import update
+from tutelage.learners.sharsha.state import (
+    EXPECTED,
+    LEVELS,
+    REWARD,
+    START,
+    TRACES,
+    WEIGHTS,
+    WIDTH,
+    State,
+)
+from tutelage.linking import internal
+from tutelage.plans.layout import ACTION, CHILD, KEY, SITE, TOO_MANY
+from tutelage.plans.search import halt, mix, search
+
+_SAMPLING = 0.05  # the share of `score` that is spread over all of the plan's actions
+
+
+@kernel
+def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
+    tree, stack, lanes = state.tree, state.stack, state.lanes
+    values, allowed = percept.reading.values, percept.allowed
+    state.idle[0] += (
+        search(state.code, state.machine, tree, values, allowed, state.stream) != ACTION
+    )
+    for place in range(tree.size[1]):
+        if tree.variables[place] >= 0:
+            track(state.moments, tree.variables[place], tree.numbers[place])
+    levels = descend(state, state.stream, True)
+    take(state, levels, allowed, state.stream, action)
+    expected = _establish(state, levels, True)
+    if lanes.counts[lane, LEVELS]:
+        update(state, lane, expected)
+
+    lanes.counts[lane, LEVELS], lanes.amounts[lane, EXPECTED] = levels, expected
+    for level in range(levels):
+        lanes.levels[lane, level, START] = stack.levels[level, START]
+        lanes.levels[lane, level, WIDTH] = stack.levels[level, WIDTH]
+    for feature in range(stack.levels[levels - 1, WIDTH]):
+        lanes.features[lane, feature] = stack.features[feature]
+    for component in range(len(action)):
+        lanes.actions[lane, component] = action[component]
+
+
+@kernel
+def observe(
+    state: State, lane: int, action: Ints, reward: float, ending: int, percept: Percept
+) -> None:
+    lanes = state.lanes
+    lanes.amounts[lane, REWARD] = reward
+    overruled = False
+    for component in range(len(action)):
+        overruled |= action[component] != lanes.actions[lane, component]
+    if ending != RUNNING and not overruled:
+        value = 0.0
+        if ending == TRUNCATED:
+            values, allowed = percept.reading.values, percept.allowed
+            search(state.code, state.machine, state.tree, values, allowed, state.stream)
+            value = _establish(state, descend(state, state.stream, True), False)
+        update(state, lane, value)
+    if ending != RUNNING or overruled:
+        lanes.counts[lane, LEVELS] = lanes.counts[lane, TRACES] = 0
+
+
+@kernel
+def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> None:
+    """Chance is drawn from the episode's states so far, so the same call gives the same result."""
+    seed = int(memory[0])
+    for number in percept.inputs:
+        seed = mix(seed, np.float64(number).view(np.int64))
+    memory[0] = state.dice[0] = mix(seed, 0) & (2**53 - 1)
+    tree, action = state.tree, state.tree.actions[0]
+    search(state.code, state.machine, tree, percept.reading.values, percept.allowed, state.dice)
+    take(state, descend(state, state.dice, False), percept.allowed, state.dice, action)
+
+    for slot in range(len(scores)):
+        scores[slot] = 0.0
+    leaves = 0
+    for entry in range(tree.size[0]):
+        leaves += not tree.entries[entry, CHILD]
+    for component in range(len(action)):
+        scores[action[component]] = 1 - _SAMPLING
+        for entry in range(tree.size[0]):
+            if not tree.entries[entry, CHILD]:
+                scores[tree.actions[entry, component]] += _SAMPLING / leaves
+
+
+@internal
+def _establish(state: State, levels: int, keep: bool) -> float:
+    """The value of the stack's action. A level that is new starts from the one above it."""
+    stack, entries, value = state.stack, state.tree.entries, 0.0
+    for level in range(levels):
+        entry = stack.entries[level]
+        if stack.levels[level, START] >= 0:
+            value = state.values[entry]
+        elif keep:
+            start = find(state.estimates, entries[entry, KEY], stack.levels[level, WIDTH])
+            if start < 0:
+                halt(state.tree, TOO_MANY, entries[entry, SITE])
+            stack.levels[level, START], state.estimates.pool[start + WEIGHTS] = start, value
+    return value

@@ -1,0 +1,106 @@
+"""SHARSHA as the agent sees it."""
+
+import math
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from tutelage.circuit.wiring import Wiring
+from tutelage.draws import new_stream
+from tutelage.learners import base
+from tutelage.learners.carry import Arrays, overwrite
+from tutelage.learners.moments import new_moments
+from tutelage.learners.sharsha import acting, choosing
+from tutelage.learners.sharsha.estimates import BUCKET, new_estimates
+from tutelage.learners.sharsha.settings import Settings
+from tutelage.learners.sharsha.state import Lanes, Stack, State
+from tutelage.plans import layout
+from tutelage.plans.plan import Plan
+from tutelage.plans.search import new_space
+from tutelage.schema import Schema
+
+_FADED = 0.01  # a trace is dropped once it has fallen to this share,
+_LONGEST_TRACE = 200  # or after this many steps
+
+base.register(State, base.Kernels(acting.choose, acting.observe, acting.score))
+
+
+class Sharsha:
+    """Learns the choices of one plan."""
+
+    Settings: ClassVar[type[Any]] = Settings
+    scores: ClassVar[Literal["probabilities", "values"]] = "probabilities"
+    memory_size = 1  # the seed of the chance tests
+
+    def __init__(
+        self, schema: Schema, wiring: Wiring, settings: Any, seed: int, lanes: int, plan: Plan
+    ):
+        self.plan = plan
+        extent, components = plan.extent, len(schema.components)
+        levels = 1 + (layout.DEPTH if extent.recursive else extent.depth)
+        width = 1 + (layout.VARIABLES if extent.recursive else extent.width)
+        horizon = _horizon(settings.discount * settings.trace_decay)
+        traces = levels * (horizon + 1)
+        machine, tree = new_space(components)
+        self.state = State(
+            plan.code(wiring.sensors),
+            machine,
+            tree,
+            new_estimates(),
+            new_moments(len(plan.variables)),
+            Stack(np.zeros(levels, np.int64), np.zeros((levels, 2), np.int64), np.ones(width)),
+            Lanes(
+                counts=np.zeros((lanes, 2), np.int64),
+                amounts=np.zeros((lanes, 2)),
+                actions=np.zeros((lanes, components), np.int64),
+                levels=np.zeros((lanes, levels, 2), np.int64),
+                features=np.zeros((lanes, width)),
+                traces=np.zeros((lanes, traces, 3), np.int64),
+                eligibility=np.zeros((lanes, traces, width)),
+            ),
+            np.zeros(len(tree.entries)),
+            new_stream(seed),
+            new_stream(),
+            np.zeros(1, np.int64),
+            float(settings.discount),
+            float(settings.trace_decay),
+            float(settings.exploration),
+            float(settings.learning_rate),
+            horizon,
+        )
+
+    def advise(self, wiring: Wiring) -> None:
+        self.state = self.state._replace(code=self.plan.code(wiring.sensors))
+
+    def rate(self, entry: int, width: int) -> int:
+        """`choosing.rate`, for the tree of the latest cycle."""
+        return choosing.rate(self.state, entry, width)
+
+    def abandon(self, lane: int) -> None:
+        self.state.lanes.counts[lane] = 0
+
+    def arrays(self) -> Arrays:
+        return self._arrays(*self.state.estimates.size)
+
+    def restore(self, arrays: Arrays) -> None:
+        estimates, sizes = self.state.estimates, (len(arrays["rows"]), len(arrays["pool"]))
+        overwrite(self._arrays(*sizes), arrays)
+        estimates.size[:] = sizes
+        estimates.buckets[arrays["rows"][:, BUCKET]] = 1 + np.arange(sizes[0])
+
+    def _arrays(self, rows: int, numbers: int) -> Arrays:
+        state = self.state
+        return {
+            "rows": state.estimates.rows[:rows],
+            "pool": state.estimates.pool[:numbers],
+            "moments": state.moments,
+            "stream": state.stream,
+            "idle": state.idle,
+            **state.lanes._asdict(),
+        }
+
+
+def _horizon(fading: float) -> int:
+    if fading >= _FADED ** (1 / _LONGEST_TRACE):
+        return _LONGEST_TRACE
+    return math.ceil(math.log(_FADED, fading)) if fading else 0
