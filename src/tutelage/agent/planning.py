@@ -42,17 +42,17 @@ def explained(explanation: Explanation, learner: Learner, book: Book) -> Explana
             yield option
             option = tree.entries.item(option, SIBLING)
 
-    def rate_all(entry: int, width: int) -> None:
-        width = sharsha.rate(entry, width)
+    def rate_all(entry: int, level: int) -> None:
+        sharsha.visit(entry, level)
         for option in options(entry):
-            rate_all(option, width)
+            rate_all(option, level + 1)
 
     def value(entry: int) -> float | None:
         return None if np.isnan(state.values[entry]) else state.values.item(entry)
 
-    rate_all(0, 1)
-    stack = []
-    for entry in state.stack.entries.tolist():
+    chosen, stack = state.stack.entries.tolist(), []
+    rate_all(0, 0)
+    for entry in chosen:
         places = range(tree.entries[entry, FIRST], tree.entries[entry, END])
         variables = [max(v, -1 - v) for v in tree.variables[places].tolist()]
         bound = {

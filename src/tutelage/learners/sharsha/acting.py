@@ -7,11 +7,15 @@ from tutelage.jit import kernel
 from tutelage.learners.base import RUNNING, TRUNCATED, Percept
 from tutelage.learners.moments import track
 from tutelage.learners.sharsha.choosing import descend, take
-from tutelage.learners.sharsha.estimates import find
+from tutelage.learners.sharsha.estimates import estimate, find
 from tutelage.learners.sharsha.learning import update
+from tutelage.learners.sharsha.rating import baseline_key
 from tutelage.learners.sharsha.state import (
+    BASELINE,
     EXPECTED,
     LEVELS,
+    OFFSET,
+    OWN,
     REWARD,
     START,
     TRACES,
@@ -44,10 +48,12 @@ def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
 
     lanes.counts[lane, LEVELS], lanes.amounts[lane, EXPECTED] = levels, expected
     for level in range(levels):
-        lanes.levels[lane, level, START] = stack.levels[level, START]
-        lanes.levels[lane, level, WIDTH] = stack.levels[level, WIDTH]
-    for feature in range(stack.levels[levels - 1, WIDTH]):
-        lanes.features[lane, feature] = stack.features[feature]
+        for side in range(2):
+            part = stack.parts[level, side]
+            for column in range(3):
+                lanes.parts[lane, level, side, column] = part[column]
+            for feature in range(part[OFFSET], part[OFFSET] + part[WIDTH]):
+                lanes.features[lane, feature] = stack.features[feature]
     for component in range(len(action)):
         lanes.actions[lane, component] = action[component]
 
@@ -97,15 +103,31 @@ def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> N
 
 @internal
 def _establish(state: State, levels: int, keep: bool) -> float:
-    """The value of the stack's action. A level that is new starts from the one above it."""
-    stack, entries, value = state.stack, state.tree.entries, 0.0
+    """The value of the stack's action. A level that is new starts with the value above it."""
+    stack, entries, pool, value = state.stack, state.tree.entries, state.estimates.pool, 0.0
     for level in range(levels):
-        entry = stack.entries[level]
-        if stack.levels[level, START] >= 0:
+        entry, own, baseline = (
+            stack.entries[level],
+            stack.parts[level, OWN],
+            stack.parts[level, BASELINE],
+        )
+        if own[START] >= 0:
             value = state.values[entry]
         elif keep:
-            start = find(state.estimates, entries[entry, KEY], stack.levels[level, WIDTH])
-            if start < 0:
-                halt(state.tree, TOO_MANY, entries[entry, SITE])
-            stack.levels[level, START], state.estimates.pool[start + WEIGHTS] = start, value
+            shared = 0.0
+            if baseline[WIDTH]:
+                key = baseline_key(entries[stack.entries[level - 1], KEY])
+                baseline[START] = _make(state, entry, key, baseline[WIDTH])
+                features = stack.features[baseline[OFFSET] :]
+                shared = estimate(pool, baseline[START], features, baseline[WIDTH])
+            own[START] = _make(state, entry, entries[entry, KEY], own[WIDTH])
+            pool[own[START] + WEIGHTS] = value - shared
     return value
+
+
+@internal
+def _make(state: State, entry: int, key: int, width: int) -> int:
+    start = find(state.estimates, key, width)
+    if start < 0:
+        halt(state.tree, TOO_MANY, state.tree.entries[entry, SITE])
+    return start

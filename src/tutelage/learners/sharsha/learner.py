@@ -10,10 +10,10 @@ from tutelage.draws import new_stream
 from tutelage.learners import base
 from tutelage.learners.carry import Arrays, overwrite
 from tutelage.learners.moments import new_moments
-from tutelage.learners.sharsha import acting, choosing
+from tutelage.learners.sharsha import acting, rating
 from tutelage.learners.sharsha.estimates import BUCKET, new_estimates
 from tutelage.learners.sharsha.settings import Settings
-from tutelage.learners.sharsha.state import Lanes, Stack, State
+from tutelage.learners.sharsha.state import BASELINE, OFFSET, Lanes, Stack, State
 from tutelage.plans import layout
 from tutelage.plans.plan import Plan
 from tutelage.plans.search import new_space
@@ -38,9 +38,11 @@ class Sharsha:
         self.plan = plan
         extent, components = plan.extent, len(schema.components)
         levels = 1 + (layout.DEPTH if extent.recursive else extent.depth)
-        width = 1 + (layout.VARIABLES if extent.recursive else extent.width)
+        width = 1 + (layout.VARIABLES if extent.recursive and plan.variables else extent.width)
         horizon = _horizon(settings.discount * settings.trace_decay)
-        traces = levels * (horizon + 1)
+        traces, widest = 2 * levels * (horizon + 1), rating.baseline_width(width)
+        parts, features = np.zeros((levels, 2, 3), np.int64), np.ones(width + levels * widest)
+        parts[:, BASELINE, OFFSET] = width + widest * np.arange(levels)
         machine, tree = new_space(components)
         self.state = State(
             plan.code(wiring.sensors),
@@ -48,15 +50,15 @@ class Sharsha:
             tree,
             new_estimates(),
             new_moments(len(plan.variables)),
-            Stack(np.zeros(levels, np.int64), np.zeros((levels, 2), np.int64), np.ones(width)),
+            Stack(np.zeros(levels, np.int64), parts, features),
             Lanes(
                 counts=np.zeros((lanes, 2), np.int64),
                 amounts=np.zeros((lanes, 2)),
                 actions=np.zeros((lanes, components), np.int64),
-                levels=np.zeros((lanes, levels, 2), np.int64),
-                features=np.zeros((lanes, width)),
+                parts=np.zeros((lanes, *parts.shape), np.int64),
+                features=np.zeros((lanes, len(features))),
                 traces=np.zeros((lanes, traces, 3), np.int64),
-                eligibility=np.zeros((lanes, traces, width)),
+                eligibility=np.zeros((lanes, traces, widest)),
             ),
             np.zeros(len(tree.entries)),
             new_stream(seed),
@@ -72,9 +74,9 @@ class Sharsha:
     def advise(self, wiring: Wiring) -> None:
         self.state = self.state._replace(code=self.plan.code(wiring.sensors))
 
-    def rate(self, entry: int, width: int) -> int:
-        """`choosing.rate`, for the tree of the latest cycle."""
-        return choosing.rate(self.state, entry, width)
+    def visit(self, entry: int, level: int) -> None:
+        """`rating.visit`, in the tree of the latest cycle."""
+        rating.visit(self.state, entry, level)
 
     def abandon(self, lane: int) -> None:
         self.state.lanes.counts[lane] = 0

@@ -17,10 +17,10 @@ class Settings:
             starts at 1, and falls to this as the estimate is used.
     """
 
-    discount: float = 0.95
-    trace_decay: float = 0.5
-    exploration: float = 0.05
-    learning_rate: float = 0.02
+    discount: float = 0.99
+    trace_decay: float = 0.7
+    exploration: float = 0.1
+    learning_rate: float = 0.1
 
     def __post_init__(self) -> None:
         for name in ("discount", "trace_decay", "exploration", "learning_rate"):

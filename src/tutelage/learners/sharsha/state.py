@@ -12,8 +12,13 @@ from tutelage.plans.layout import Code, Machine, Tree
 # An estimate is a stretch of the pool: its uses so far, then a weight for each feature.
 USES, WEIGHTS = 0, 1
 
-# Columns of a stack's levels and of a list of traces.
-START, WIDTH, AGE = range(3)
+# The value at a level of a stack is the sum of two parts, each an estimate.
+OWN, BASELINE = range(2)
+
+# Columns of a part: where its estimate starts (or -1), its features' number, and where they start.
+# A trace has its age in place of the last.
+START, WIDTH, OFFSET = range(3)
+AGE = OFFSET
 
 # Entries of a lane's counts, and of its amounts.
 LEVELS, TRACES = range(2)
@@ -30,11 +35,11 @@ class Estimates(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """The chosen way through a tree. Each level's features are the first so many of `features`."""
+    """The chosen way through a tree. A level's own features are the first so many of `features`."""
 
     entries: Ints
-    levels: Ints  # per level: its estimate's start, or -1, and its width
-    features: Doubles  # a constant 1, then the bound numbers in standard deviations
+    parts: Ints  # per level and part
+    features: Doubles  # a constant 1, then the bound numbers in deviations; then the baselines'
 
 
 class Lanes(NamedTuple):
@@ -43,7 +48,7 @@ class Lanes(NamedTuple):
     counts: Ints
     amounts: Doubles  # its reward, and what its action was expected to bring when it was chosen
     actions: Ints
-    levels: Ints
+    parts: Ints
     features: Doubles
     traces: Ints
     eligibility: Doubles  # per trace, a number for each weight
