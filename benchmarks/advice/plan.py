@@ -58,6 +58,7 @@ class Plan:
             jobs = [job for task in self.tasks for job in sb3_jobs(task, runs)]
             if not jobs:
                 return
+            jobs.sort(key=lambda job: job["seed"])
             run_jobs(_sb3, jobs, folder, workers=self.workers, progress=self.progress)
 
     def _stage(self, stage: Iterable[str], knobs: dict[str, Any] | None = None) -> None:
