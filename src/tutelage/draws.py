@@ -14,7 +14,7 @@ Stream = NDArray[np.uint64]
 
 def new_stream(*key: int) -> Stream:
     """A stream determined by `key`, and independent of the stream of any other key."""
-    return np.random.SeedSequence([len(key), *key]).generate_state(1, np.uint64)
+    return np.random.SeedSequence([len(key), *key]).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @kernel

@@ -76,7 +76,7 @@ def test_adam_matches_the_paper_and_clips():
     weights, mean, square = np.zeros((3, 5, 7))
     for step, gradient in enumerate(draws(*[(5, 7)] * 20), start=1):
         block[GRADIENT] = gradient
-        assert adam(parameters, step, 0.01, 6.0)
+        assert adam(parameters, step, 0.01, 6.0, 0.0)
         gradient *= min(1, 6 / np.linalg.norm(gradient))
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         weights -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-5)
@@ -89,5 +89,5 @@ def test_adam_drops_a_gradient_that_is_not_finite(poison):
     parameters, _ = new_parameters([(4, 4)])
     parameters[:] = 0.5
     parameters[GRADIENT, 3] = poison
-    assert not adam(parameters, 1, 0.01, 1.0)
+    assert not adam(parameters, 1, 0.01, 1.0, 0.0)
     np.testing.assert_array_equal(parameters, np.tile([[0.5], [0], [0.5], [0.5]], 16))

@@ -148,10 +148,10 @@ def track_entries(encoder: Encoder, entries: Doubles) -> None:
 
 @kernel
 def encode(encoder: Encoder, entries: Doubles, amounts: Singles, labels: Labels) -> None:
-    """Write one state's amounts and labels."""
+    """Write one state's amounts and labels. An entry of NaN is unknown, and adds to neither."""
     for amount in range(len(amounts)):
         value = standardise(encoder.moments, amount, entries[encoder.amounts[amount]])
-        amounts[amount] = min(max(value, -_CLIP), _CLIP)
+        amounts[amount] = 0.0 if np.isnan(value) else min(max(value, -_CLIP), _CLIP)
     for label in range(len(labels)):
         plan = encoder.labels[label]
         entry, first_row, first_value, rows, wraps = plan[0], plan[1], plan[2], plan[3], plan[4]

@@ -10,8 +10,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from tutelage.arrays import Ints, Singles
-from tutelage.jit import inlined, vector_kernel
-from tutelage.learners.vectors import aligned_zeros, padded
+from tutelage.jit import inlined, kernel, vector_kernel
+from tutelage.learners.vectors import (
+    WIDTH,
+    aligned_zeros,
+    constant,
+    load,
+    multiply_add,
+    padded,
+    total,
+)
 
 WEIGHTS = 0
 GRADIENT = 1
@@ -21,6 +29,7 @@ _SQUARE = 3
 _MEAN_DECAY = 0.9
 _SQUARE_DECAY = 0.999
 _EPSILON = 1e-5
+_RUN = 4 * WIDTH
 # The moments of an idle weight would decay into subnormal numbers, which are slow to compute with.
 _TINY = np.float32(1e-30)
 
@@ -47,8 +56,11 @@ def matrix(flat: Singles, block: Ints) -> Singles:
 
 
 @vector_kernel
-def adam(parameters: Singles, step: int, rate: float, max_norm: float) -> bool:
+def adam(parameters: Singles, step: int, rate: float, max_norm: float, decay: float) -> bool:
     """Descend the gradient, shortened to at most `max_norm`, and clear it. Steps count from 1.
+
+    Weights also shrink by `rate * decay` of themselves (Loshchilov and Hutter, 2019). A run of
+    weights that had no part in the gradient, such as an absent label's, is left as it is.
 
     Returns false, and leaves the weights and moments alone, if the gradient is not finite.
     """
@@ -66,12 +78,27 @@ def adam(parameters: Singles, step: int, rate: float, max_norm: float) -> bool:
     correction = math.sqrt(1 - _SQUARE_DECAY ** float(step))
     stride = np.float32(rate * correction / (1 - _MEAN_DECAY ** float(step)))
     epsilon = np.float32(_EPSILON * correction)
-    for at in range(len(gradient)):
-        slope = gradient[at] * shortening
-        mean = means[at] + np.float32(1 - _MEAN_DECAY) * (slope - means[at])
-        mean = np.float32(0) if abs(mean) < _TINY else mean
-        square = squares[at] + np.float32(1 - _SQUARE_DECAY) * (slope * slope - squares[at])
-        square = _TINY if square < _TINY else square
-        weights[at] -= stride * mean / (np.sqrt(square) + epsilon)
-        means[at], squares[at], gradient[at] = mean, square, 0
+    kept, start = np.float32(1 - rate * decay), 0
+    for end in range(0, len(gradient) + _RUN, _RUN):
+        if end < len(gradient) and not _is_idle(gradient, end):
+            continue
+        for at in range(np.uintp(start), np.uintp(min(end, len(gradient)))):
+            slope = gradient[at] * shortening
+            mean = means[at] + np.float32(1 - _MEAN_DECAY) * (slope - means[at])
+            mean = np.float32(0) if abs(mean) < _TINY else mean
+            square = squares[at] + np.float32(1 - _SQUARE_DECAY) * (slope * slope - squares[at])
+            square = _TINY if square < _TINY else square
+            weights[at] = kept * weights[at] - stride * mean / (np.sqrt(square) + epsilon)
+            means[at], squares[at], gradient[at] = mean, square, 0
+        start = end + _RUN
     return True
+
+
+@kernel
+def _is_idle(gradient: Singles, start: int) -> bool:
+    if start + _RUN > len(gradient):
+        return False
+    squares = constant(0.0)
+    for at in range(start, start + _RUN, WIDTH):
+        squares = multiply_add(load(gradient, at), load(gradient, at), squares)
+    return bool(total(squares) == 0)

@@ -36,6 +36,7 @@ def update(state: State) -> None:
                 steps[NETWORKS] + 1,
                 tuning.learning_rate,
                 tuning.max_gradient,
+                0.0,
             )
             if epoch == 0 and len(state.ballot.votes.unit):
                 _refine_advice(state, rows[start : start + batch])
@@ -141,6 +142,6 @@ def _refine_advice(state: State, rows: Ints) -> None:
         ballot_backward(ballot, conditions.signals, slots, leverage, d_logits[index])
         conditions_backward(conditions)
     rate, limit = state.tuning.advice_rate, state.tuning.max_gradient
-    steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate / 2, limit)
-    steps[VOTES] += adam(ballot.parameters, steps[VOTES] + 1, rate, limit)
+    steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate / 2, limit, 0.0)
+    steps[VOTES] += adam(ballot.parameters, steps[VOTES] + 1, rate, limit, 0.0)
     bound_weights(ballot)

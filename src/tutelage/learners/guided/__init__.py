@@ -1,0 +1,1 @@
+"""The default learner: Q-learning from replay, with advice guiding a share of its episodes."""

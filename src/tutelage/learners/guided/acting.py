@@ -1,0 +1,167 @@
+"""The guided learner's three kernels. `tutelage.learners.base` says what each must do."""
+
+import math
+
+from tutelage.arrays import Bools, Doubles, Ints, Singles
+from tutelage.draws import uniform
+from tutelage.jit import kernel
+from tutelage.learners.ballot import INSISTENCE, STRENGTH
+from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED, Percept
+from tutelage.learners.conditions import track_margins
+from tutelage.learners.encoder import gather, track_entries
+from tutelage.learners.guided import trust
+from tutelage.learners.guided.advice import consult, insist, rank, refine
+from tutelage.learners.guided.critic import CENTRE, SPREAD, forward
+from tutelage.learners.guided.curiosity import (
+    REWARD_SIZE,
+    forget_tries,
+    mark_of,
+    note_end,
+    note_reward,
+    note_try,
+    tries,
+    visit,
+)
+from tutelage.learners.guided.replay import TERMINAL, append, encode_sparsely
+from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
+from tutelage.learners.guided.update import GAP_KEPT, best_output, update
+from tutelage.learners.parameters import WEIGHTS
+from tutelage.linking import internal
+
+_EAGER_STEPS = 5000  # after which reuse starts to fall
+_RANDOM_STEPS = 200  # after which half of an unguided learner's actions are its own choice
+_GUIDED_EXPLORATION = 0.1  # at first, so that the critic sees what else could have been done
+_STUCK_EXPLORATION = 0.15  # for each vain try in a state, up to a half
+_TEDIUM = 0.3  # what a vain try costs a slot, in deviations of the values
+
+
+@kernel
+def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
+    row, counts = _remember(state, lane, percept), state.counts
+    counts[STEPS] += 1
+    if counts[STEPS] > BATCH:
+        eagerness = max(math.sqrt(_EAGER_STEPS / (_EAGER_STEPS + counts[STEPS])), 1 / 8)
+        counts[OWED] += math.ceil(state.tuning.reuse * eagerness)
+        while counts[OWED] >= LESSON:
+            counts[OWED] -= LESSON
+            update(state)
+
+    _appraise(state, percept, state.critic.network.parameters[WEIGHTS])
+    if len(percept.reading.slots):
+        track_margins(state.conditions, percept.reading)
+        consult(state, percept.reading)
+        refine(state, percept.allowed)
+    for component in range(len(action)):
+        action[component] = _explore(state, lane, row, component, percept.allowed)
+
+
+@kernel
+def observe(
+    state: State, lane: int, action: Ints, reward: float, ending: int, percept: Percept
+) -> None:
+    replay, curiosity = state.replay, state.curiosity
+    row = replay.latest[lane]
+    if row < 0:
+        return
+    for component in range(len(action)):
+        replay.actions[row, component] = action[component]
+    replay.rewards[row] = reward
+
+    first_reward = reward != 0 and curiosity.record[REWARD_SIZE] == 0
+    note_reward(curiosity, lane, reward)
+    if first_reward:  # values were made of bonuses alone, which only now have a unit
+        state.critic.scale[CENTRE] *= curiosity.record[REWARD_SIZE]
+        state.critic.scale[SPREAD] *= curiosity.record[REWARD_SIZE]
+
+    if ending == TERMINATED:
+        replay.following[row] = TERMINAL
+        note_end(curiosity, int(state.trust.spells[lane, trust.STEPS]) + 1)
+    elif ending == TRUNCATED:
+        _remember(state, lane, percept)
+    if ending != RUNNING:
+        replay.latest[lane] = -1
+        forget_tries(curiosity, lane)
+    if trust.note_step(state.trust, lane, reward, ending != RUNNING):
+        insist(state.ballot, trust.advice_leads(state.trust))
+
+
+@kernel
+def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> None:
+    """Write expected returns. Slots that advice ranks lower are pushed below all the others."""
+    critic, first_slots, outputs = state.critic, state.ballot.first_slots, state.scratch.outputs[0]
+    _appraise(state, percept, critic.average)
+    consult(state, percept.reading)
+    spread = critic.scale[SPREAD] or 1.0
+    value = critic.scale[CENTRE] + spread * best_output(first_slots, outputs, percept.allowed)
+    for component in range(len(first_slots) - 1):
+        first, end = first_slots[component], first_slots[component + 1]
+        highest, lowest, top = -math.inf, math.inf, -2
+        for slot in range(first, end):
+            if percept.allowed[slot]:
+                highest, lowest = max(highest, outputs[1 + slot]), min(lowest, outputs[1 + slot])
+                top = max(top, rank(state.ballot, slot, INSISTENCE))
+        for slot in range(first, end):
+            demotion = (top - rank(state.ballot, slot, INSISTENCE)) * (highest - lowest + 0.1)
+            shortfall = highest - outputs[1 + slot] + demotion
+            scores[slot] = value - spread * (1 - GAP_KEPT) * shortfall
+
+
+@internal
+def _remember(state: State, lane: int, percept: Percept) -> int:
+    """Add a state to the replay and to the running statistics, and return its row."""
+    replay, scratch = state.replay, state.scratch
+    amounts, labels, before = scratch.amounts[0], scratch.labels[0], replay.latest[lane]
+    gather(state.encoder, percept, scratch.entries)
+    track_entries(state.encoder, scratch.entries)
+    row = append(replay, lane, scratch.entries, percept.allowed)
+    encode_sparsely(state.encoder, replay.origin, scratch.entries, amounts, labels)
+    replay.cells[row] = visit(state.curiosity, amounts, labels, state.unlabelled)
+    replay.marks[row] = mark_of(replay.offsets[row])
+    if before >= 0:
+        for component in range(replay.actions.shape[1]):
+            slot = int(replay.actions[before, component])
+            note_try(state.curiosity, lane, replay.marks[before], slot, replay.marks[row])
+    return row
+
+
+@internal
+def _appraise(state: State, percept: Percept, weights: Singles) -> None:
+    """Leave a state's inputs and the network's outputs in the scratch's first row."""
+    scratch = state.scratch
+    gather(state.encoder, percept, scratch.entries)
+    amounts, labels = scratch.amounts[0], scratch.labels[0]
+    encode_sparsely(state.encoder, state.replay.origin, scratch.entries, amounts, labels)
+    forward(state.critic, weights, scratch.amounts, scratch.labels, scratch.outputs[:1])
+
+
+@internal
+def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) -> int:
+    """One component of a training action: mostly the critic's choice among the best ranked."""
+    guided = state.trust.spells[lane, trust.ARM] == trust.GUIDED
+    first, end = state.ballot.first_slots[component], state.ballot.first_slots[component + 1]
+    advantages, mark = state.scratch.outputs[0], state.replay.marks[row]
+    best, best_rank, best_merit = -1, -3, -math.inf
+    anything = options = all_tries = 0
+    for slot in range(first, end):
+        if allowed[slot]:
+            vain, draw = tries(state.curiosity, lane, mark, slot), uniform(state.stream)
+            merit = advantages[1 + slot] - _TEDIUM * vain + 0.01 * draw
+            standing = rank(state.ballot, slot, STRENGTH) if guided else 0
+            standing = min(standing, 0) if vain else standing  # advice that loops is set aside
+            if standing > best_rank or (standing == best_rank and merit > best_merit):
+                best, best_rank, best_merit = slot, standing, merit
+            options += 1
+            all_tries += vain
+            if uniform(state.stream) * options < 1:
+                anything = slot
+
+    steps = state.counts[STEPS]
+    if guided:
+        early = _GUIDED_EXPLORATION * _EAGER_STEPS / (_EAGER_STEPS + steps)
+    else:
+        early = 1 / (1 + (steps / _RANDOM_STEPS) ** 2)
+    # Components explore independently, so that in all about one of them does.
+    steady = (state.tuning.exploration + min(_STUCK_EXPLORATION * all_tries, 0.5)) / len(
+        state.replay.actions[row]
+    )
+    return anything if uniform(state.stream) < early + steady else best

@@ -1,0 +1,172 @@
+"""The object that owns the guided learner's arrays."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from tutelage.circuit.layout import NEVER
+from tutelage.circuit.wiring import Wiring
+from tutelage.draws import new_stream
+from tutelage.learners import network
+from tutelage.learners.ballot import Voting
+from tutelage.learners.base import Kernels, register
+from tutelage.learners.carry import Arrays, carry, overwrite
+from tutelage.learners.conditions import Refinement
+from tutelage.learners.encoder import Encoding
+from tutelage.learners.guided import acting, critic, curiosity, replay, settings, trust
+from tutelage.learners.guided.state import BATCH, LESSON, STRETCH, Lesson, Scratch, State, Tuning
+from tutelage.learners.parameters import WEIGHTS
+from tutelage.schema import Schema
+
+
+class Guided:
+    """A critic that learns from every episode, whoever chose its actions."""
+
+    Settings: ClassVar[type[Any]] = settings.Settings
+    scores: ClassVar[Literal["probabilities", "values"]] = "values"
+    memory_size = 0
+
+    def __init__(
+        self, schema: Schema, wiring: Wiring, settings: settings.Settings, seed: int, lanes: int
+    ):
+        self._schema, self._settings, self._lanes = schema, settings, lanes
+        self._suggestions: set[str] = set()
+        self.state: Any = State(
+            tuning=Tuning(*(float(getattr(settings, name)) for name in Tuning._fields)),
+            curiosity=curiosity.new_curiosity(lanes),
+            trust=trust.new_trust(lanes),
+            counts=np.zeros(5, np.int64),
+            stream=new_stream(seed),
+            **self._build(wiring),
+        )
+        critic.randomise(self.state.critic, self._encoding, np.random.default_rng(seed))
+        self._welcome(wiring)
+
+    def advise(self, wiring: Wiring) -> None:
+        """Take on changed advice. Remembered steps stay, without the features that are new."""
+        old, encoding = self.state, self._encoding
+        refinement, voting = self._refinement, self._voting
+        self.state = new = old._replace(**self._build(wiring))
+        self._encoding.inherit(encoding)
+        self._refinement.inherit(refinement)
+        self._voting.inherit(voting)
+
+        # The average goes by the same route as the weights, in their place.
+        stand_in = old.critic.network._replace(parameters=np.tile(old.critic.average, (4, 1)))
+        network.inherit(new.critic.network, self._encoding, stand_in, encoding)
+        new.critic.average[:] = new.critic.network.parameters[WEIGHTS]
+        network.inherit(new.critic.network, self._encoding, old.critic.network, encoding)
+        new.critic.scale[:] = old.critic.scale
+
+        keys = encoding.entry_keys, self._encoding.entry_keys
+        carry(old.replay.offsets, new.replay.offsets, *keys, axis=1)
+        carry(old.replay.origin, new.replay.origin, *keys)
+        kept = old.replay._replace(offsets=new.replay.offsets, origin=new.replay.origin)
+        self.state = new._replace(replay=kept)
+        self._welcome(wiring)
+
+    def abandon(self, lane: int) -> None:
+        if self.state.replay.latest[lane] >= 0:
+            self.state.replay.latest[lane] = -1
+            self.state.curiosity.salts[lane] += self._lanes
+            self.state.trust.spells[lane, trust.STEPS :] = 0
+
+    def arrays(self) -> Arrays:
+        used = self.state.replay.written[0]
+        return {name: array.copy() for name, array in self._lasting(used).items()}
+
+    def restore(self, arrays: Arrays) -> None:
+        own = self._lasting(len(arrays.get("replay.following", ())))
+        checked = {name: np.empty_like(array) for name, array in own.items()}
+        overwrite(checked, arrays)
+        self._check_indices(checked)
+        overwrite(own, checked)
+
+    def _welcome(self, wiring: Wiring) -> None:
+        """Put the advice on trial afresh, if it suggests anything that it did not before."""
+        kinds = wiring.circuit.votes.kind
+        keys = {key for key, kind in zip(wiring.vote_keys, kinds, strict=True) if kind != NEVER}
+        if keys - self._suggestions:
+            trust.renew(self.state.trust)
+        self._suggestions = keys
+
+    def _build(self, wiring: Wiring) -> dict[str, Any]:
+        """Fresh versions of the parts of the state whose shapes depend on the advice."""
+        schema, first_slots = self._schema, self._schema.first_slots
+        self._encoding = encoding = Encoding(schema, wiring)
+        self._refinement = Refinement(wiring, encoding)
+        self._voting = Voting(wiring, first_slots)
+        encoder, slots, recalled = encoding.encoder, first_slots[-1], LESSON + STRETCH + 1
+        entries, amounts, labels = (
+            len(encoding.entry_keys),
+            len(encoder.amounts),
+            len(encoder.labels),
+        )
+        rows = replay.capacity(self._settings.replay, schema.observation_size, slots, self._lanes)
+        return {
+            "encoder": encoder,
+            "unlabelled": np.flatnonzero(~np.isin(encoder.amounts, encoder.labels[:, 0])),
+            "conditions": self._refinement.conditions,
+            "ballot": self._voting.ballot,
+            "critic": critic.new_critic(encoding, first_slots, self._settings.hidden, BATCH),
+            "replay": replay.new_replay(rows, entries, slots, len(schema.components), self._lanes),
+            "lesson": Lesson(
+                rows=np.zeros(recalled, np.int64),
+                last=np.zeros(recalled, bool),
+                amounts=np.zeros((recalled, amounts), np.float32),
+                labels=np.zeros((recalled, labels), np.int32),
+                outputs=np.zeros((recalled, 1 + slots), np.float32),
+                targets=np.zeros(recalled),
+                order=np.zeros(recalled, np.int64),
+            ),
+            "scratch": Scratch(
+                entries=np.zeros(entries),
+                amounts=np.zeros((BATCH, amounts), np.float32),
+                labels=np.zeros((BATCH, labels), np.int32),
+                outputs=np.zeros((BATCH, 1 + slots), np.float32),
+                distances=np.zeros(self._refinement.width, np.float32),
+                slots=np.zeros(len(wiring.vote_keys), np.int32),
+                preferences=np.zeros((3, slots), np.float32),
+                leverage=np.zeros((slots, 2, 2), np.float32),
+            ),
+        }
+
+    def _lasting(self, used: int) -> Arrays:
+        """Views of all that one call leaves for the next, with the replay's first `used` rows."""
+        state = self.state
+        whole = ("origin", "latest", "written")
+        return {
+            **self._encoding.arrays(),
+            **self._refinement.arrays(),
+            **self._voting.arrays(),
+            **{
+                f"replay.{name}": array if name in whole else array[:used]
+                for name, array in state.replay._asdict().items()
+            },
+            **{f"curiosity.{name}": array for name, array in state.curiosity._asdict().items()},
+            **{f"trust.{name}": array for name, array in state.trust._asdict().items()},
+            "critic.parameters": state.critic.network.parameters,
+            "critic.average": state.critic.average,
+            "critic.scale": state.critic.scale,
+            "counts": state.counts,
+            "stream": state.stream,
+        }
+
+    def _check_indices(self, arrays: Arrays) -> None:
+        """Kernels do not check their indices, so those from outside are checked here."""
+        used = len(arrays["replay.following"])
+        limits = {
+            "replay.following": (replay.UNKNOWN, used),
+            "replay.latest": (-1, used),
+            "replay.actions": (0, self._schema.first_slots[-1]),
+            "replay.cells": (0, curiosity.CELLS),
+            "replay.written": (used, 2**62),
+        }
+        for name, (low, end) in limits.items():
+            if ((arrays[name] < low) | (arrays[name] >= end)).any():
+                raise ValueError(f"the array {name} points outside the replay")
+        if not np.isin(arrays["trust.spells"][:, trust.ARM], (trust.OWN, trust.GUIDED)).all():
+            raise ValueError("the array trust.spells names an unknown kind of episode")
+
+
+register(State, Kernels(acting.choose, acting.observe, acting.score))

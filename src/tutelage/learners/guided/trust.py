@@ -1,0 +1,119 @@
+"""How far to trust the advice, from the returns of episodes played with it and without it.
+
+Training alternates between *guided* episodes and the learner's *own*. Their recent returns decide
+what share of the steps the advice guides, and whether it also decides the agent's best action.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tutelage.arrays import Doubles
+from tutelage.jit import kernel
+
+OWN = 0
+GUIDED = 1
+
+_MOST = 0.6  # of all steps are guided, so the learner always gathers experience of its own
+_LEAST = 0.05  # of that stays, so advice that was dropped too soon can come back
+_MEMORY = 2.5  # episodes behind each mean
+_CLEAR_LEAD = 0.7  # standard errors
+_LONGEST = 2000  # steps; a longer episode is judged in parts
+
+# Columns of `Trust.arms`.
+_EPISODES = 0
+_MEAN = 1
+
+# Entries of `Trust.record`.
+_VARIANCE = 0
+_SAMPLES = 1  # behind that
+_LOSSES = 2  # guided episodes in a row that did not beat the learner's own
+_SHARE = 3
+_CREDIT = 4  # steps that the advice is owed
+
+# Columns of `Trust.spells`.
+ARM = 0
+STEPS = 1
+_RETURN = 2
+_PARTIAL = 3  # whether the spell began in mid-episode
+
+
+class Trust(NamedTuple):
+    arms: Doubles
+    record: Doubles
+    spells: Doubles  # per lane, the episode or part of one that is under way
+
+
+def new_trust(lanes: int) -> Trust:
+    return Trust(np.zeros((2, 2)), np.zeros(5), np.zeros((lanes, 4)))
+
+
+def renew(trust: Trust) -> None:
+    """Give new advice a fresh chance, starting with the episodes that are under way."""
+    trust.arms[GUIDED] = trust.record[_LOSSES] = trust.record[_CREDIT] = 0
+    trust.record[_SHARE] = _MOST
+    under_way = trust.spells[:, STEPS] > 0
+    trust.spells[:] = 0
+    trust.spells[:, ARM], trust.spells[:, _PARTIAL] = GUIDED, under_way
+
+
+@kernel
+def note_step(trust: Trust, lane: int, reward: float, ended: bool) -> bool:
+    """Count a step towards its spell, and return whether that has brought new evidence."""
+    spell, record = trust.spells[lane], trust.record
+    spell[STEPS] += 1
+    spell[_RETURN] += reward
+    record[_CREDIT] += record[_SHARE] - spell[ARM]
+    if not ended and spell[STEPS] < _LONGEST:
+        return False
+    comparable = not (ended and spell[_PARTIAL])
+    if comparable:
+        _note_return(trust, int(spell[ARM]), spell[_RETURN])
+    start_spell(trust, lane, not ended)
+    return comparable
+
+
+@kernel
+def start_spell(trust: Trust, lane: int, partial: bool) -> None:
+    spell, record = trust.spells[lane], trust.record
+    # New advice guides until one whole episode has shown what it is worth.
+    due = record[_CREDIT] >= 0 or trust.arms[GUIDED, _EPISODES] == 0
+    spell[ARM] = GUIDED if due and record[_SHARE] > 0 else OWN
+    spell[STEPS] = spell[_RETURN] = 0
+    spell[_PARTIAL] = partial
+
+
+@kernel
+def _note_return(trust: Trust, arm: int, total: float) -> None:
+    own, mine, record = trust.arms[OWN], trust.arms[arm], trust.record
+    surprise = total - mine[_MEAN]
+    if mine[_EPISODES]:
+        record[_SAMPLES] += 1
+        record[_VARIANCE] += (surprise**2 / 2 - record[_VARIANCE]) / min(record[_SAMPLES], 5)
+    mine[_EPISODES] += 1
+    mine[_MEAN] += surprise / min(mine[_EPISODES], _MEMORY)
+    if own[_EPISODES] and trust.arms[GUIDED, _EPISODES]:
+        if arm == GUIDED:
+            record[_LOSSES] = 0 if total > own[_MEAN] else record[_LOSSES] + 1
+        lead = _lead(trust)
+        chance_better = math.erfc(-lead / math.sqrt(2)) / 2
+        patience = 1.0 if lead > 0 else 3 / (3 + record[_LOSSES])
+        record[_SHARE] = _MOST * max(chance_better * patience, _LEAST)
+
+
+@kernel
+def _lead(trust: Trust) -> float:
+    """By how many standard errors guided episodes are ahead."""
+    own, guided = trust.arms[OWN], trust.arms[GUIDED]
+    gap: float = guided[_MEAN] - own[_MEAN]
+    weight = 1 / min(own[_EPISODES], 3) + 1 / min(guided[_EPISODES], 3)
+    return gap / math.sqrt(weight * trust.record[_VARIANCE]) if gap else 0.0
+
+
+@kernel
+def advice_leads(trust: Trust) -> bool:
+    """Whether the best action should be an advised one: until the learner alone does as well."""
+    if not (trust.arms[OWN, _EPISODES] and trust.arms[GUIDED, _EPISODES]):
+        return True
+    return _lead(trust) > _CLEAR_LEAD

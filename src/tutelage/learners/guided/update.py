@@ -1,0 +1,184 @@
+"""Learning from replay.
+
+An update recalls short stretches of steps, works out a target for each step from the end of its
+stretch backwards, and fits the network to them. Targets are Peng's Q(λ) (Peng and Williams, 1996),
+with the trace cut softly after poor actions and the gaps between actions widened by advantage
+learning (Baird, 1995; Bellemare et al., 2016).
+"""
+
+import math
+
+import numpy as np
+
+from tutelage.arrays import Bools, Ints, Singles
+from tutelage.draws import below, uniform
+from tutelage.jit import kernel
+from tutelage.learners.guided.critic import (
+    CENTRE,
+    SPREAD,
+    backward,
+    forward,
+    rescale,
+    update_average,
+)
+from tutelage.learners.guided.curiosity import bonus, is_predictable
+from tutelage.learners.guided.replay import TERMINAL, Replay, encode_sparsely, recall
+from tutelage.learners.guided.state import BATCH, LESSON, NETWORK_STEPS, STEPS, STRETCH, State
+from tutelage.learners.parameters import WEIGHTS, adam
+from tutelage.linking import internal
+
+GAP_KEPT = 0.8  # of an action's shortfall is added to its target, which widens gaps fivefold
+
+_RECENT = 1000  # rows, from which a quarter of the stretches start
+_TRACE_WIDTH = 0.5  # the shortfall, in deviations of the values, that cuts a trace to 1/e
+_LOOP_STEPS = 4
+_LOOP_WEIGHT = 10.0
+_WEIGHT_DECAY = 0.15
+_MAX_GRADIENT = 10.0
+_SETTLING = 50_000  # steps over which the learning rate starts to fall
+
+
+@internal
+def update(state: State) -> None:
+    lesson, critic, counts = state.lesson, state.critic, state.counts
+    size = _recall_lesson(state)
+    weights = critic.network.parameters[WEIGHTS]
+    for start in range(0, size, BATCH):
+        outputs = lesson.outputs[start : min(start + BATCH, size)]
+        forward(critic, weights, lesson.amounts[start:], lesson.labels[start:], outputs)
+    order = lesson.order[: _find_targets(state, size)]
+    if critic.scale[SPREAD] == 0:
+        return
+
+    for place in range(len(order) - 1, 0, -1):
+        other = below(state.stream, place + 1)
+        order[place], order[other] = order[other], order[place]
+    rate = state.tuning.learning_rate * max(math.sqrt(_SETTLING / (_SETTLING + counts[STEPS])), 0.2)
+    for start in range(0, len(order) - BATCH // 2, BATCH):
+        _add_gradient(state, order[start : start + BATCH])
+        counts[NETWORK_STEPS] += adam(
+            critic.network.parameters, counts[NETWORK_STEPS] + 1, rate, _MAX_GRADIENT, _WEIGHT_DECAY
+        )
+    update_average(critic, 0.08)
+
+
+@internal
+def _recall_lesson(state: State) -> int:
+    """Fill the lesson with stretches from replay, and return how many states they hold."""
+    replay, lesson, entries = state.replay, state.lesson, state.scratch.entries
+    written, rows = replay.written[0], len(replay.following)
+    size = 0
+    while size < LESSON:
+        reach = min(written, rows, _RECENT if uniform(state.stream) < 0.25 else rows)
+        row = (written - 1 - below(state.stream, reach)) % rows
+        for step in range(STRETCH + 1):
+            recall(replay, row, entries)
+            amounts, labels = lesson.amounts[size], lesson.labels[size]
+            encode_sparsely(state.encoder, replay.origin, entries, amounts, labels)
+            following = replay.following[row]
+            lesson.rows[size] = row
+            lesson.last[size] = step == STRETCH or following < TERMINAL
+            size += 1
+            if following < 0:
+                break
+            row = following
+    return size
+
+
+@internal
+def _find_targets(state: State, size: int) -> int:
+    """Write the lesson's targets and fit the scale to them. List their states and count them."""
+    replay, lesson, tuning, critic = state.replay, state.lesson, state.tuning, state.critic
+    centre, spread = critic.scale[CENTRE], critic.scale[SPREAD]
+    count, ahead, mean, squares = 0, 0.0, 0.0, 0.0
+    for at in range(size - 1, -1, -1):
+        row, outputs = lesson.rows[at], lesson.outputs[at]
+        best = best_output(critic.first_slots, outputs, replay.allowed[row])
+        value = centre + spread * best
+        if lesson.last[at]:
+            ahead = value
+            continue
+        shortfall = best - _output_of(outputs, replay, row)
+        target, following = replay.rewards[row], replay.following[row]
+        if following != TERMINAL:
+            target += bonus(state.curiosity, replay.cells[following]) + tuning.discount * ahead
+        trace = tuning.trace_decay * math.exp(-shortfall * (1 - GAP_KEPT) / _TRACE_WIDTH)
+        ahead = value + min(trace, 1.0) * (target - value)
+        lesson.targets[at] = target - GAP_KEPT * spread * shortfall
+        if is_predictable(state.curiosity):
+            lesson.targets[at] -= _LOOP_WEIGHT * _loop_loss(replay, row, value, tuning.discount)
+        lesson.order[count] = at
+        count += 1
+        surprise = target - mean
+        mean += surprise / count
+        squares += surprise * (target - mean)
+
+    deviation = max(math.sqrt(squares / max(count, 1)), 0.05 * abs(mean))
+    if 0 < deviation < math.inf:
+        share = 0.02 if spread else 1.0
+        rescale(critic, centre + share * (mean - centre), spread + share * (deviation - spread))
+    return count
+
+
+@kernel
+def best_output(first_slots: Ints, outputs: Singles, allowed: Bools) -> float:
+    """The network's output for the best allowed action."""
+    total = float(outputs[0])
+    for component in range(len(first_slots) - 1):
+        best = np.float32(-np.inf)
+        for slot in range(first_slots[component], first_slots[component + 1]):
+            if allowed[slot]:
+                best = max(best, outputs[1 + slot])
+        total += float(best)
+    return total
+
+
+@kernel
+def _output_of(outputs: Singles, replay: Replay, row: int) -> float:
+    """The network's output for the action that was taken."""
+    total = float(outputs[0])
+    for component in range(replay.actions.shape[1]):
+        total += outputs[1 + replay.actions[row, component]]
+    return total
+
+
+@kernel
+def _loop_loss(replay: Replay, row: int, value: float, discount: float) -> float:
+    """What each step lost, if this one began a short loop back to the same state.
+
+    That is tiny beside the network's errors, yet an agent that prefers the loop never leaves it.
+    """
+    gained, worth, at = 0.0, 1.0, row
+    for step in range(1, _LOOP_STEPS + 1):
+        gained += worth * replay.rewards[at]
+        worth *= discount
+        at = replay.following[at]
+        if at < 0:
+            break
+        if replay.marks[at] == replay.marks[row]:
+            return max(value - gained - worth * value, 0.0) / step
+    return 0.0
+
+
+@internal
+def _add_gradient(state: State, batch: Ints) -> None:
+    """Add the gradient of half the mean squared error over some of the lesson's states."""
+    lesson, scratch, critic, replay = state.lesson, state.scratch, state.critic, state.replay
+    amounts, labels, outputs = scratch.amounts, scratch.labels, scratch.outputs[: len(batch)]
+    for index in range(len(batch)):
+        at = np.uintp(batch[index])
+        for amount in range(amounts.shape[1]):
+            amounts[index, amount] = lesson.amounts[at, amount]
+        for label in range(labels.shape[1]):
+            labels[index, label] = lesson.labels[at, label]
+    forward(critic, critic.network.parameters[WEIGHTS], amounts, labels, outputs)
+    for index in range(len(batch)):
+        row = lesson.rows[batch[index]]
+        target = (lesson.targets[batch[index]] - critic.scale[CENTRE]) / critic.scale[SPREAD]
+        slope = (_output_of(outputs[index], replay, row) - target) / BATCH
+        for output in range(1, outputs.shape[1]):
+            outputs[index, output] = 0
+        outputs[index, 0] = slope
+        for component in range(replay.actions.shape[1]):
+            outputs[index, 1 + replay.actions[row, component]] = slope
+    backward(critic, amounts, labels, outputs)
