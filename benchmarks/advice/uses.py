@@ -13,10 +13,12 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.advice.arms import Arm, Trial
+from benchmarks.advice.cloning import clone
 from benchmarks.advice.records import Run
 from benchmarks.advice.rules import Rules
 from benchmarks.advice.tasks import Task
-from tutelage.arrays import Ints
+from tutelage import Agent
+from tutelage.arrays import Bools, Ints
 from tutelage.learners.base import Percept
 
 
@@ -100,6 +102,30 @@ class Opening(Guide):
         return self.steps - self.began + 1 <= self.opening
 
 
+def imitate(agent: Agent, task: Task, steps: int) -> None:
+    """Let the advice play `steps` training steps, then fit the network to what it advised."""
+    rules, state = Rules(task, seed=agent.seed), agent.learner.state
+    advised: dict[int, Bools] = {}
+
+    def demonstrate(percept: Percept, action: Ints) -> int | None:
+        rules.read_inputs(percept.inputs)
+        if not rules.apply:
+            return None
+        advised[int(state.replay.latest[0])] = rules.advised.copy()
+        return rules.action
+
+    agent.learn(steps, override=demonstrate)
+    assert state.replay.written[0] <= len(state.replay.following), "Rows were overwritten."
+    clone(state, advised, agent.seed)
+
+
+def _cloned(trial: Trial) -> Run:
+    assert trial.knob is not None
+    with trial.agent() as agent:
+        imitate(agent, trial.task, min(math.ceil(trial.knob * trial.task.budget), trial.limit))
+        return trial.train(agent)
+
+
 def _masked(drawn: bool) -> Arm:
     def arm(trial: Trial) -> Run:
         with trial.agent(env=lambda: Masked(trial.task, drawn)) as agent:
@@ -119,12 +145,14 @@ def _guided(guide: Callable[[Trial], Guide]) -> Arm:
 USES: dict[str, Arm] = {
     "obey": _masked(drawn=True),
     "restrict": _masked(drawn=False),
+    "clone": _cloned,
     "fade": _guided(Fading),
     "opening": _guided(Opening),
 }
 
 # What tuning tries. The middle value serves until it has run.
 KNOBS = {
+    "clone": (0.001, 0.005, 0.025),
     "fade": (0.002, 0.01, 0.05),
     "opening": (0.002, 0.01, 0.05),
 }

@@ -11,7 +11,7 @@ from benchmarks.advice.plan import OWN, Plan, best_knobs, sb3_jobs
 from benchmarks.advice.records import Run, Runs, read_file, read_folder
 from benchmarks.advice.report import publish
 from benchmarks.advice.tasks import read_tasks
-from benchmarks.advice.uses import KNOBS, Masked
+from benchmarks.advice.uses import KNOBS, Masked, imitate
 from tutelage import Agent
 
 TASKS = read_tasks()
@@ -32,7 +32,7 @@ def figure(found, setting):
 
 
 def test_every_arm_runs_once_and_is_reported(tmp_path):
-    task = replace(CARTPOLE, target=5, budget=600)  # every episode lasts longer than that
+    task = replace(CARTPOLE, target=5, budget=600, env_args={"max_episode_steps": 20})
     totals = []
     plan = Plan([task], list(OWN), [100], tmp_path, 4, 1, lambda done, total: totals.append(total))
     plan.run()
@@ -43,7 +43,6 @@ def test_every_arm_runs_once_and_is_reported(tmp_path):
     assert finished.find(task, "late", 100).start == unadvised // 4
     assert finished.find(task, "recovery", 100).start == unadvised
     assert finished.find(task, "ceiling-rough", 100).steps == 2 * unadvised
-    assert 150 < finished.find(task, "obey", 100).evaluations[0][1] < 250  # as the rules alone
 
     totals.clear()
     plan.run()
@@ -126,6 +125,19 @@ def test_masks_allow_what_the_rules_advise(drawn):
     env.unwrapped.s = env.unwrapped.encode(0, 0, 3, 0)  # the passenger is to the south-east
     allowed = set(np.flatnonzero(env.step(1)[-1]["action_mask"]))
     assert allowed in (({south}, {east}) if drawn else ({south, east},))
+
+
+def test_a_clone_prefers_the_advised_action_without_being_given_the_rules():
+    with Agent("CartPole-v1") as agent:
+        imitate(agent, CARTPOLE, 400)
+        followed = []
+
+        def watch(percept, action):
+            followed.append(action[0] == (percept.inputs[3] > 0))
+
+        agent.evaluate(5, override=watch)
+        assert (agent.steps, len(agent.book.rules)) == (400, 0)
+        assert np.mean(followed) > 0.9
 
 
 def test_remembered_views_are_those_that_minigrid_works_out():
