@@ -53,7 +53,7 @@ def randomise(critic: Critic, encoding: Encoding, generator: np.random.Generator
     first, second, _ = (block_of(parameters, block)[WEIGHTS] for block in critic.network.blocks[0])
     first[:] = generator.normal(size=first.shape)
     first[0] *= 0.5
-    first[1 : 1 + amounts] /= math.sqrt(max(amounts, 1))
+    first[1 : 1 + amounts] *= 1.6 / math.sqrt(max(amounts, 1))
     first[1 + amounts :] *= 0.05
     second[1:] = generator.normal(0, 1 / math.sqrt(second.shape[1]), second[1:].shape)
     critic.average[:] = parameters[WEIGHTS]

@@ -23,9 +23,9 @@ class Settings:
     """
 
     discount: float = 0.99
-    trace_decay: float = 0.85
+    trace_decay: float = 0.92
     reuse: float = 128.0
-    learning_rate: float = 0.0015
+    learning_rate: float = 0.002
     advice_rate: float = 0.01
     exploration: float = 0.02
     hidden: int = 64

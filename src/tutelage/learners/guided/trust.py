@@ -17,13 +17,17 @@ GUIDED = 1
 
 _MOST = 0.6  # of all steps are guided, so the learner always gathers experience of its own
 _LEAST = 0.05  # of that stays, so advice that was dropped too soon can come back
-_MEMORY = 2.5  # episodes behind each mean
+_MAX_WEIGHT = 0.4  # of one episode in a mean
+_LEAST_SPAN = 300  # steps behind a mean
+_SPAN_SHARE = 0.03  # of all steps are behind a mean, if that is more
 _CLEAR_LEAD = 0.7  # standard errors
 _LONGEST = 2000  # steps; a longer episode is judged in parts
 
 # Columns of `Trust.arms`.
 _EPISODES = 0
 _MEAN = 1
+_NOISE = 2  # the share of one return's variance that the mean has
+_LENGTH = 3
 
 # Entries of `Trust.record`.
 _VARIANCE = 0
@@ -31,6 +35,7 @@ _SAMPLES = 1  # behind that
 _LOSSES = 2  # guided episodes in a row that did not beat the learner's own
 _SHARE = 3
 _CREDIT = 4  # steps that the advice is owed
+_STEPS = 5
 
 # Columns of `Trust.spells`.
 ARM = 0
@@ -46,7 +51,7 @@ class Trust(NamedTuple):
 
 
 def new_trust(lanes: int) -> Trust:
-    return Trust(np.zeros((2, 2)), np.zeros(5), np.zeros((lanes, 4)))
+    return Trust(np.zeros((2, 4)), np.zeros(6), np.zeros((lanes, 4)))
 
 
 def renew(trust: Trust) -> None:
@@ -64,18 +69,19 @@ def note_step(trust: Trust, lane: int, reward: float, ended: bool) -> bool:
     spell, record = trust.spells[lane], trust.record
     spell[STEPS] += 1
     spell[_RETURN] += reward
+    record[_STEPS] += 1
     record[_CREDIT] += record[_SHARE] - spell[ARM]
     if not ended and spell[STEPS] < _LONGEST:
         return False
     comparable = not (ended and spell[_PARTIAL])
     if comparable:
-        _note_return(trust, int(spell[ARM]), spell[_RETURN])
-    start_spell(trust, lane, not ended)
+        _note_return(trust, int(spell[ARM]), spell[_RETURN], spell[STEPS])
+    _start_spell(trust, lane, not ended)
     return comparable
 
 
 @kernel
-def start_spell(trust: Trust, lane: int, partial: bool) -> None:
+def _start_spell(trust: Trust, lane: int, partial: bool) -> None:
     spell, record = trust.spells[lane], trust.record
     # New advice guides until one whole episode has shown what it is worth.
     due = record[_CREDIT] >= 0 or trust.arms[GUIDED, _EPISODES] == 0
@@ -85,14 +91,20 @@ def start_spell(trust: Trust, lane: int, partial: bool) -> None:
 
 
 @kernel
-def _note_return(trust: Trust, arm: int, total: float) -> None:
+def _note_return(trust: Trust, arm: int, total: float, steps: float) -> None:
+    """Move an arm's averages, which span a few long episodes or many short ones."""
     own, mine, record = trust.arms[OWN], trust.arms[arm], trust.record
-    surprise = total - mine[_MEAN]
-    if mine[_EPISODES]:
-        record[_SAMPLES] += 1
-        record[_VARIANCE] += (surprise**2 / 2 - record[_VARIANCE]) / min(record[_SAMPLES], 5)
     mine[_EPISODES] += 1
-    mine[_MEAN] += surprise / min(mine[_EPISODES], _MEMORY)
+    mine[_LENGTH] += max(1 / mine[_EPISODES], _MAX_WEIGHT) * (steps - mine[_LENGTH])
+    span = max(_LEAST_SPAN, _SPAN_SHARE * record[_STEPS])
+    weight = max(1 / mine[_EPISODES], min(mine[_LENGTH] / span, _MAX_WEIGHT))
+    surprise = total - mine[_MEAN]
+    if mine[_EPISODES] > 1:
+        record[_SAMPLES] += 1
+        share = max(1 / record[_SAMPLES], weight / 2)
+        record[_VARIANCE] += share * (surprise**2 / 2 - record[_VARIANCE])
+    mine[_MEAN] += weight * surprise
+    mine[_NOISE] = (1 - weight) ** 2 * mine[_NOISE] + weight**2
     if own[_EPISODES] and trust.arms[GUIDED, _EPISODES]:
         if arm == GUIDED:
             record[_LOSSES] = 0 if total > own[_MEAN] else record[_LOSSES] + 1
@@ -107,8 +119,8 @@ def _lead(trust: Trust) -> float:
     """By how many standard errors guided episodes are ahead."""
     own, guided = trust.arms[OWN], trust.arms[GUIDED]
     gap: float = guided[_MEAN] - own[_MEAN]
-    weight = 1 / min(own[_EPISODES], 3) + 1 / min(guided[_EPISODES], 3)
-    return gap / math.sqrt(weight * trust.record[_VARIANCE]) if gap else 0.0
+    variance = (own[_NOISE] + guided[_NOISE]) * trust.record[_VARIANCE]
+    return gap / math.sqrt(variance) if gap else 0.0
 
 
 @kernel

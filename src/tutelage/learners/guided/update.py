@@ -33,7 +33,7 @@ _RECENT = 1000  # rows, from which a quarter of the stretches start
 _TRACE_WIDTH = 0.5  # the shortfall, in deviations of the values, that cuts a trace to 1/e
 _LOOP_STEPS = 4
 _LOOP_WEIGHT = 10.0
-_WEIGHT_DECAY = 0.15
+_WEIGHT_DECAY = 0.07
 _MAX_GRADIENT = 10.0
 _SETTLING = 50_000  # steps over which the learning rate starts to fall
 
