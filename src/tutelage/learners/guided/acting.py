@@ -13,22 +13,23 @@ from tutelage.learners.guided import trust
 from tutelage.learners.guided.advice import consult, insist, rank, refine
 from tutelage.learners.guided.critic import CENTRE, SPREAD, forward
 from tutelage.learners.guided.curiosity import (
-    REWARD_SIZE,
     forget_tries,
     mark_of,
     note_end,
     note_reward,
     note_try,
+    reward_unit,
     tries,
     visit,
 )
 from tutelage.learners.guided.replay import TERMINAL, append, encode_sparsely
 from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
-from tutelage.learners.guided.update import GAP_KEPT, best_output, update
+from tutelage.learners.guided.update import GAP_KEPT, best_output, update, waning
 from tutelage.learners.parameters import WEIGHTS
 from tutelage.linking import internal
 
-_EAGER_STEPS = 5000  # after which reuse starts to fall
+_EAGER_STEPS = 5000  # after which reuse has halved; more would fit the noise of a random world
+_FEW_INPUTS = 16  # with more real-valued inputs the network memorises sooner, so reuse is lower
 _RANDOM_STEPS = 200  # after which half of an unguided learner's actions are its own choice
 _GUIDED_EXPLORATION = 0.1  # at first, so that the critic sees what else could have been done
 _STUCK_EXPLORATION = 0.15  # for each vain try in a state, up to a half
@@ -40,8 +41,10 @@ def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
     row, counts = _remember(state, lane, percept), state.counts
     counts[STEPS] += 1
     if counts[STEPS] > BATCH:
-        eagerness = max(math.sqrt(_EAGER_STEPS / (_EAGER_STEPS + counts[STEPS])), 1 / 8)
-        counts[OWED] += math.ceil(state.tuning.reuse * eagerness)
+        eagerness = (
+            waning(counts, _EAGER_STEPS) * _FEW_INPUTS / max(len(state.unlabelled), _FEW_INPUTS)
+        )
+        counts[OWED] += math.ceil(state.tuning.reuse * max(eagerness, 1 / 16))
         while counts[OWED] >= LESSON:
             counts[OWED] -= LESSON
             update(state)
@@ -67,11 +70,11 @@ def observe(
         replay.actions[row, component] = action[component]
     replay.rewards[row] = reward
 
-    first_reward = reward != 0 and curiosity.record[REWARD_SIZE] == 0
+    first_reward = reward != 0 and reward_unit(curiosity) == 0
     note_reward(curiosity, lane, reward)
     if first_reward:  # values were made of bonuses alone, which only now have a unit
-        state.critic.scale[CENTRE] *= curiosity.record[REWARD_SIZE]
-        state.critic.scale[SPREAD] *= curiosity.record[REWARD_SIZE]
+        state.critic.scale[CENTRE] *= reward_unit(curiosity)
+        state.critic.scale[SPREAD] *= reward_unit(curiosity)
 
     if ending == TERMINATED:
         replay.following[row] = TERMINAL
@@ -155,11 +158,10 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
             if uniform(state.stream) * options < 1:
                 anything = slot
 
-    steps = state.counts[STEPS]
     if guided:
-        early = _GUIDED_EXPLORATION * _EAGER_STEPS / (_EAGER_STEPS + steps)
+        early = _GUIDED_EXPLORATION * waning(state.counts, _EAGER_STEPS)
     else:
-        early = 1 / (1 + (steps / _RANDOM_STEPS) ** 2)
+        early = 1 / (1 + (state.counts[STEPS] / _RANDOM_STEPS) ** 2)
     # Components explore independently, so that in all about one of them does.
     steady = (state.tuning.exploration + min(_STUCK_EXPLORATION * all_tries, 0.5)) / len(
         state.replay.actions[row]

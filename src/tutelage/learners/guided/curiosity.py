@@ -14,6 +14,7 @@ import numpy as np
 from tutelage.arrays import Doubles, Ints, Singles
 from tutelage.jit import kernel
 from tutelage.learners.encoder import Labels
+from tutelage.learners.moments import DEVIATION, MEAN, new_moments, track
 
 CELLS = 2**16
 _CELLS_A_DEVIATION = 2.0
@@ -24,12 +25,10 @@ _PREDICTABLE = 0.85  # the share of repeated tries that must have had the same r
 _MIXER = 0x2545F4914F6CDD1D
 
 # Entries of `Curiosity.record`.
-_STEPS = 0
-REWARD_SIZE = 1  # the mean absolute reward
-_SATED = 2
-_BEST = 3
-_WORST = 4
-_SURPRISES = 5  # the recent share of repeated tries whose result changed
+_SATED = 0
+_BEST = 1
+_WORST = 2
+_SURPRISES = 3  # the recent share of repeated tries whose result changed
 
 # Columns of `Curiosity.tries`.
 _KEY = 0
@@ -42,11 +41,12 @@ class Curiosity(NamedTuple):
     tries: Ints  # a hash table by state, slot and salt, which forgets on a collision
     salts: Ints  # per lane; a new one clears the lane's tries
     record: Doubles
+    rewards: Doubles  # the moments of the rewards, then of their absolute values
 
 
 def new_curiosity(lanes: int) -> Curiosity:
     visits, tries = np.zeros(CELLS, np.float32), np.zeros((_TRIES, 3), np.int64)
-    return Curiosity(visits, tries, np.arange(1, lanes + 1), np.zeros(6))
+    return Curiosity(visits, tries, np.arange(1, lanes + 1), np.zeros(4), new_moments(2))
 
 
 @kernel
@@ -80,18 +80,31 @@ def visit(curiosity: Curiosity, amounts: Singles, labels: Labels, coarse: Ints) 
 @kernel
 def bonus(curiosity: Curiosity, cell: int) -> float:
     """What reaching `cell` is worth now, in the rewards' own units."""
-    record = curiosity.record
-    appetite: float = (record[REWARD_SIZE] or 1.0) / (1 + (record[_SATED] / _PATIENCE) ** 2)
-    return appetite / math.sqrt(max(curiosity.visits[cell], 1.0))
+    appetite = 1 / (1 + float(curiosity.record[_SATED] / _PATIENCE) ** 2)
+    return (reward_unit(curiosity) or 1.0) * appetite / math.sqrt(max(curiosity.visits[cell], 1.0))
+
+
+@kernel
+def reward_unit(curiosity: Curiosity) -> float:
+    """How large a typical reward is, apart from any offset. Zero until there has been one."""
+    size, deviation = curiosity.rewards[1, MEAN], curiosity.rewards[0, DEVIATION]
+    return float(min(size, deviation) if deviation > 0 else size)
+
+
+@kernel
+def reward_offset(curiosity: Curiosity) -> float:
+    """What all rewards have in common, if that dwarfs how they vary; otherwise zero."""
+    mean, deviation = curiosity.rewards[0, MEAN], curiosity.rewards[0, DEVIATION]
+    return float(mean) if 0 < deviation < 0.2 * abs(mean) else 0.0
 
 
 @kernel
 def note_reward(curiosity: Curiosity, lane: int, reward: float) -> None:
     """Take note of a reward. A welcome one shows that the lane is not stuck."""
     record = curiosity.record
-    record[_STEPS] += 1
     record[_SATED] += _IDLE_STEP
-    record[REWARD_SIZE] += (abs(reward) - record[REWARD_SIZE]) / record[_STEPS]
+    track(curiosity.rewards, 0, reward)
+    track(curiosity.rewards, 1, abs(reward))
     record[_BEST], record[_WORST] = max(record[_BEST], reward), min(record[_WORST], reward)
     if reward > 0 or reward == record[_BEST] > record[_WORST]:
         forget_tries(curiosity, lane)

@@ -12,9 +12,9 @@ class Settings:
 
     Attributes:
         discount: What a reward is worth for each step that it lies ahead.
-        trace_decay: How far a target trusts later rewards over the network.
-        reuse: Remembered steps learned from for each new one, at first. It falls with the square
-            root of the steps taken, to an eighth of this.
+        trace_decay: How far a target trusts later rewards over the network, at first.
+        reuse: Remembered steps learned from for each new one, at first. It has halved after
+            5,000 steps, and ends at a sixteenth. It starts lower with over 16 real-valued inputs.
         learning_rate: Adam's step size for the network, at first.
         advice_rate: Adam's step size for votes, halved for boundaries; 0 freezes the advice.
         exploration: The least chance of a random action.
@@ -24,7 +24,7 @@ class Settings:
 
     discount: float = 0.99
     trace_decay: float = 0.92
-    reuse: float = 128.0
+    reuse: float = 160.0
     learning_rate: float = 0.002
     advice_rate: float = 0.01
     exploration: float = 0.02

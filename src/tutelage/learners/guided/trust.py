@@ -41,7 +41,7 @@ _STEPS = 5
 ARM = 0
 STEPS = 1
 _RETURN = 2
-_PARTIAL = 3  # whether the spell began in mid-episode
+_MISSED = 3  # steps of its episode that the spell's arm did not play
 
 
 class Trust(NamedTuple):
@@ -58,9 +58,8 @@ def renew(trust: Trust) -> None:
     """Give new advice a fresh chance, starting with the episodes that are under way."""
     trust.arms[GUIDED] = trust.record[_LOSSES] = trust.record[_CREDIT] = 0
     trust.record[_SHARE] = _MOST
-    under_way = trust.spells[:, STEPS] > 0
-    trust.spells[:] = 0
-    trust.spells[:, ARM], trust.spells[:, _PARTIAL] = GUIDED, under_way
+    trust.spells[:, ARM] = GUIDED
+    trust.spells[:, _MISSED] += trust.spells[:, STEPS]
 
 
 @kernel
@@ -73,21 +72,21 @@ def note_step(trust: Trust, lane: int, reward: float, ended: bool) -> bool:
     record[_CREDIT] += record[_SHARE] - spell[ARM]
     if not ended and spell[STEPS] < _LONGEST:
         return False
-    comparable = not (ended and spell[_PARTIAL])
+    comparable = bool(spell[_MISSED] <= spell[STEPS] / 2 or not ended)
     if comparable:
         _note_return(trust, int(spell[ARM]), spell[_RETURN], spell[STEPS])
-    _start_spell(trust, lane, not ended)
+    _start_spell(trust, lane, 0 if ended else _LONGEST)
     return comparable
 
 
 @kernel
-def _start_spell(trust: Trust, lane: int, partial: bool) -> None:
+def _start_spell(trust: Trust, lane: int, missed: int) -> None:
     spell, record = trust.spells[lane], trust.record
-    # New advice guides until one whole episode has shown what it is worth.
+    # New advice guides until an episode has shown what it is worth.
     due = record[_CREDIT] >= 0 or trust.arms[GUIDED, _EPISODES] == 0
     spell[ARM] = GUIDED if due and record[_SHARE] > 0 else OWN
     spell[STEPS] = spell[_RETURN] = 0
-    spell[_PARTIAL] = partial
+    spell[_MISSED] = missed
 
 
 @kernel

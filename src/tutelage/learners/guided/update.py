@@ -21,7 +21,7 @@ from tutelage.learners.guided.critic import (
     rescale,
     update_average,
 )
-from tutelage.learners.guided.curiosity import bonus, is_predictable
+from tutelage.learners.guided.curiosity import bonus, is_predictable, reward_offset, reward_unit
 from tutelage.learners.guided.replay import TERMINAL, Replay, encode_sparsely, recall
 from tutelage.learners.guided.state import BATCH, LESSON, NETWORK_STEPS, STEPS, STRETCH, State
 from tutelage.learners.parameters import WEIGHTS, adam
@@ -35,7 +35,7 @@ _LOOP_STEPS = 4
 _LOOP_WEIGHT = 10.0
 _WEIGHT_DECAY = 0.07
 _MAX_GRADIENT = 10.0
-_SETTLING = 50_000  # steps over which the learning rate starts to fall
+_SETTLING = 20_000  # steps over which the learning rate falls and traces shorten
 
 
 @internal
@@ -53,13 +53,19 @@ def update(state: State) -> None:
     for place in range(len(order) - 1, 0, -1):
         other = below(state.stream, place + 1)
         order[place], order[other] = order[other], order[place]
-    rate = state.tuning.learning_rate * max(math.sqrt(_SETTLING / (_SETTLING + counts[STEPS])), 0.2)
+    rate = state.tuning.learning_rate * max(waning(counts, _SETTLING), 0.15)
     for start in range(0, len(order) - BATCH // 2, BATCH):
         _add_gradient(state, order[start : start + BATCH])
         counts[NETWORK_STEPS] += adam(
             critic.network.parameters, counts[NETWORK_STEPS] + 1, rate, _MAX_GRADIENT, _WEIGHT_DECAY
         )
     update_average(critic, 0.08)
+
+
+@kernel
+def waning(counts: Ints, half_life: int) -> float:
+    """A share that starts at 1, and falls with the steps taken."""
+    return float(half_life / (half_life + counts[STEPS]))
 
 
 @internal
@@ -90,6 +96,11 @@ def _find_targets(state: State, size: int) -> int:
     """Write the lesson's targets and fit the scale to them. List their states and count them."""
     replay, lesson, tuning, critic = state.replay, state.lesson, state.tuning, state.critic
     centre, spread = critic.scale[CENTRE], critic.scale[SPREAD]
+    horizon = 1 / max(1 - tuning.discount, 1e-3)
+    if spread == 0:
+        centre = reward_offset(state.curiosity) * horizon
+    # Long traces spread news quickly. Short ones carry less noise, once values are roughly right.
+    trace_decay = tuning.trace_decay * (1 + waning(state.counts, _SETTLING)) / 2
     count, ahead, mean, squares = 0, 0.0, 0.0, 0.0
     for at in range(size - 1, -1, -1):
         row, outputs = lesson.rows[at], lesson.outputs[at]
@@ -102,7 +113,7 @@ def _find_targets(state: State, size: int) -> int:
         target, following = replay.rewards[row], replay.following[row]
         if following != TERMINAL:
             target += bonus(state.curiosity, replay.cells[following]) + tuning.discount * ahead
-        trace = tuning.trace_decay * math.exp(-shortfall * (1 - GAP_KEPT) / _TRACE_WIDTH)
+        trace = trace_decay * math.exp(-shortfall * (1 - GAP_KEPT) / _TRACE_WIDTH)
         ahead = value + min(trace, 1.0) * (target - value)
         lesson.targets[at] = target - GAP_KEPT * spread * shortfall
         if is_predictable(state.curiosity):
@@ -113,7 +124,9 @@ def _find_targets(state: State, size: int) -> int:
         mean += surprise / count
         squares += surprise * (target - mean)
 
-    deviation = max(math.sqrt(squares / max(count, 1)), 0.05 * abs(mean))
+    # Values that are all alike must not be magnified into noise.
+    least = 0.05 * min(abs(mean), (reward_unit(state.curiosity) or 1.0) * horizon)
+    deviation = max(math.sqrt(squares / max(count, 1)), least)
     if 0 < deviation < math.inf:
         share = 0.02 if spread else 1.0
         rescale(critic, centre + share * (mean - centre), spread + share * (deviation - spread))
