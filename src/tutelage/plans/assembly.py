@@ -11,7 +11,7 @@ from tutelage.circuit.assembler import ints
 from tutelage.language.nodes import Node
 from tutelage.language.values import Meaning
 from tutelage.plans.forms import Form, Outline
-from tutelage.plans.layout import Code
+from tutelage.plans.layout import MODES, Code
 from tutelage.schema import Schema
 
 _WIDTH = 5  # of an instruction
@@ -71,7 +71,7 @@ class Assembly:
         self._lists: list[int] = []
         self._layouts: dict[tuple[Binding, ...], int] = {(): 0}
         self._site_layouts: list[int] = []
-        self._bodies: dict[tuple[object, ...], Body] = {}
+        self._bodies: dict[Outline, dict[tuple[str, ...], Body]] = {}
         self._tables: dict[int, int] = {}
 
     @property
@@ -115,11 +115,16 @@ class Assembly:
 
     def body(self, outline: Outline, wanted: dict[str, Form]) -> Body:
         """The body for such a call. A new one joins `bodies`, to be compiled later."""
-        key = (outline, *wanted)
-        if key not in self._bodies:
-            self._bodies[key] = Body(len(self.bodies), outline, wanted)
-            self.bodies.append(self._bodies[key])
-        return self._bodies[key]
+        bodies, key = self._bodies.setdefault(outline, {}), tuple(wanted)
+        if key not in bodies:
+            if len(bodies) == MODES:
+                raise outline.name.error(
+                    f"passes the limit of {MODES} different sets of arguments left unbound.",
+                    "Bind its arguments before calling it.",
+                )
+            bodies[key] = Body(len(self.bodies), outline, wanted)
+            self.bodies.append(bodies[key])
+        return bodies[key]
 
     def code(self, schema: Schema) -> Code:
         """The finished arrays, with every sensor's register yet to be filled in."""

@@ -128,13 +128,17 @@ def _outline(form: Form) -> Outline:
         _check_field(field)
         if field.word in fields:
             raise field.error("is given twice.", "Put its statements in one list.")
-        if not after or after[0].word or any(item.word for item in after[0].items[:1]):
+        if not after or after[0].word or any(_is_name(item) for item in after[0].items[:1]):
             raise field.error(
                 "needs a list of statements.",
                 f"Put each in brackets, and brackets around all: `{field.word} ((a) (b ?x))`.",
             )
         fields[field.word] = after[0].items
     return Outline(name, rest[0].items, *(fields.get(field, []) for field in FIELDS))
+
+
+def _is_name(form: Form) -> bool:
+    return bool(form.word) and not form.is_variable
 
 
 def _check_field(field: Form) -> None:

@@ -15,6 +15,7 @@ CHARACTERS = 16_000_000
 NESTING = 100  # brackets
 DEPTH = 100  # plans on one stack
 VARIABLES = 256  # in one plan at a time, and bound along one stack
+MODES = 32  # choices of which arguments have no value yet, among the calls of one plan
 WORK = 1_000_000  # instructions in one cycle
 
 # Instructions, with their arguments a, b, c and d. Those that write a cell fail on NaN.

@@ -1,7 +1,7 @@
 """What the word at the head of a form can stand for."""
 
 from tutelage.language import Book
-from tutelage.language.diagnostics import AdviceError, listing
+from tutelage.language.diagnostics import AdviceError, listing, nearest
 from tutelage.language.nodes import Node
 from tutelage.language.values import Array, Choice, Facts, Meaning
 from tutelage.plans.forms import Form, Outline
@@ -25,8 +25,11 @@ class Names:
         for definition in book.names:
             self._declared.setdefault(definition.name.casefold(), []).append(definition.meaning)
 
-    def __contains__(self, word: str) -> bool:
-        return word in self._outlines or bool(self._meanings(word))
+    def claims(self, form: Form) -> bool:
+        """Whether a built-in word is the user's here. `(max)` can be a LET beside `(max 1 2)`."""
+        word, bare = form.items[0].word, len(form.items) == 1
+        meanings = self._meanings(word)
+        return word in self._outlines or any(bare or isinstance(m, Facts | Array) for m in meanings)
 
     def _meanings(self, word: str) -> list[Meaning]:
         return self.consulted.setdefault(word, self._declared.get(word, []))
@@ -60,4 +63,5 @@ class Names:
             fix += f" The declared names are {listing(self._spellings)}."
         known = [*self._spellings, *plans[:1000], *self._built_in]
         message = f"There is no plan or name {head.span.quoted}."
-        return head.span.misspelt(message, head.word, known, fix)
+        close = nearest(head.word, known, cutoff=0.7)
+        return head.span.error(message, f"Did you mean `{close[0]}`?" if close else fix, close)

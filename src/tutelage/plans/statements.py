@@ -60,20 +60,18 @@ class Compiler(Frame):
             raise form.items[0].error("cannot start a statement.", _STATEMENT)
         return form.items[0].word
 
-    def is_keyword(self, word: str) -> bool:
-        return word in _KEYWORDS and word not in self.names
+    def is_keyword(self, form: Form) -> bool:
+        return self.head(form) in _KEYWORDS and not self.names.claims(form)
 
     def is_function(self, form: Form) -> bool:
-        """A user's name hides a function only where it is given no arguments."""
-        word = form.items[0].word
-        return word in FUNCTIONS and (len(form.items) > 1 or word not in self.names)
+        return self.head(form) in FUNCTIONS and not self.names.claims(form)
 
     def statement(self, form: Form, testing: bool) -> None:
         """While `testing`, a LET wins over an ACTION of the same name."""
-        if form.is_variable or (not form.word and self.head(form) and self.is_function(form)):
+        if form.is_variable or self.is_function(form):
             self.assembly.emit(layout.TEST, value(self, form).operand)
-        elif self.is_keyword(word := self.head(form)):
-            _KEYWORDS[word](self, form, testing)
+        elif self.is_keyword(form):
+            _KEYWORDS[self.head(form)](self, form, testing)
         else:
             callee = self.names.find(form, self.body.outline, testing)
             if isinstance(callee, Node | Array):

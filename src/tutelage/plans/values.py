@@ -59,10 +59,10 @@ def value(compiler: Compiler, form: Form) -> Value:
     if form.word:
         return compiler.read(form) if form.is_variable else _number(compiler, form)
     word = compiler.head(form)
-    if word == "if":
+    if word == "if" and compiler.is_keyword(form):
         test, yes, no = arguments_of(form, 3, 3, "(if (> ?x 0) ?x 0)")
         return _either(compiler, test, yes, no)
-    if compiler.is_keyword(word):
+    if compiler.is_keyword(form):
         return _either(compiler, form, 1.0, 0.0)
     if compiler.is_function(form):
         return (_comparison if word in _ORDERS else _operation)(compiler, form)
