@@ -11,7 +11,7 @@ def test_the_wheel_holds_the_grammar_and_the_shipped_names(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         packed = set(archive.namelist())
     source = ROOT / "src"
-    for pattern in ("*.lark", "*.advice", "py.typed"):
+    for pattern in ("*.lark", "*.advice", "*.plan", "py.typed"):
         files = {file.relative_to(source).as_posix() for file in source.rglob(pattern)}
         assert files
         assert files <= packed

@@ -4,7 +4,7 @@ import pytest
 from tutelage import Agent
 from tutelage.studies.ratle.arms import Arm, advice_text
 from tutelage.studies.ratle.findings import Gain
-from tutelage.studies.ratle.reproduce import STANDARD
+from tutelage.studies.ratle.reproduce import STUDY
 from tutelage.studies.ratle.trials import trial
 
 
@@ -34,7 +34,7 @@ def test_a_tests_tallies_add_up_to_its_reward():
 
 def test_the_quick_version_writes_every_table_and_resumes(cli, tmp_path):
     found = cli("reproduce ratle --quick --workers 1 --out found --json").json["experiments"]
-    assert list(found) == list(STANDARD)
+    assert list(found) == list(STUDY.experiments)
     assert "| SimpleMoves | 1.91 |" in (tmp_path / "found/table3.md").read_text()
     assert (tmp_path / "found/figure9.png").stat().st_size > 10_000
 

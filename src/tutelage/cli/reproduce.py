@@ -1,5 +1,6 @@
 """`reproduce`."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +11,10 @@ from rich.table import Table
 from tutelage.cli import options, terminal
 from tutelage.errors import TutelageError
 
-Paper = Annotated[Literal["ratle"], typer.Argument(metavar="PAPER", help="Which paper: ratle.")]
+Paper = Annotated[
+    Literal["ratle", "icarus"],
+    typer.Argument(metavar="PAPER", help="Which paper: ratle or icarus."),
+]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="NAME", help="One experiment, such as table3. Repeatable."),
@@ -37,16 +41,17 @@ def reproduce(
 ) -> None:
     """Rerun a paper's experiments, and put the results beside its figures.
 
-    After an interruption, the same command goes on with the networks that are left.
+    After an interruption, the same command goes on with the agents that are left.
     """
     from tutelage.runs.folder import SETUP
-    from tutelage.studies.ratle import reproduce as study
+    from tutelage.studies.reproduction import QUICK_WARNING, Study
 
+    study: Study = import_module(f"tutelage.studies.{paper}.reproduce").STUDY
     folder = out or Path("runs", f"reproduce-{paper}{'-quick' * quick}")
     if folder.is_file() or (folder / SETUP).exists():
         raise TutelageError(f"{folder} is a run or a file. Give the results their own folder.")
     try:
-        with terminal.progress_bar("Training networks") as update:
+        with terminal.progress_bar("Training agents") as update:
             findings = study.reproduce(folder, only or (), quick, workers, update)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
@@ -63,9 +68,9 @@ def reproduce(
             table = Table(*finding.columns, box=box.SIMPLE_HEAD)
             for row in finding.rows:
                 table.add_row(*row)
-            terminal.show(study.EXPERIMENTS[name].title, table, *map(str, claims), "")
+            terminal.show(study.experiment(name).title, table, *map(str, claims), "")
     if quick:
-        terminal.warn(study.QUICK_WARNING)
+        terminal.warn(QUICK_WARNING)
     if as_json:
         terminal.show_json({"out": str(folder), "experiments": data})
     else:

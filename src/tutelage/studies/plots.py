@@ -67,8 +67,14 @@ def draw_seeds(axes: Axes, curves: Sequence[Curve], label: str, color: str) -> N
         return
     grid = np.linspace(min(x[0] for x, _ in arrays), max(x[-1] for x, _ in arrays), 300)
     low, middle, high = np.percentile([np.interp(grid, x, y) for x, y in arrays], [25, 50, 75], 0)
-    axes.fill_between(grid, low, high, color=color, alpha=0.18, linewidth=0)
-    axes.plot(grid, middle, color=color, label=label, linewidth=2)
+    draw_estimates(axes, grid, np.transpose([middle, low, high]), label, color)
+
+
+def draw_estimates(axes: Axes, x: ArrayLike, estimates: ArrayLike, label: str, color: str) -> None:
+    """Draw a line in its interval, from a value with its low and high bounds at each `x`."""
+    value, low, high = np.transpose(estimates)
+    axes.fill_between(x, low, high, color=color, alpha=0.18, linewidth=0)
+    axes.plot(x, value, color=color, label=label, linewidth=2)
 
 
 def mark_steps(axes: Axes, marks: Iterable[tuple[int, str]]) -> None:

@@ -61,6 +61,9 @@ class Arm:
         networks = min(self.networks, _QUICK_NETWORKS) if quick else self.networks
         return [{**common, "network": network} for network in range(networks)]
 
+    def scores(self, results: list[dict[str, Any]]) -> "Scores":
+        return Scores(self, results)
+
 
 @dataclass(frozen=True)
 class Scores:

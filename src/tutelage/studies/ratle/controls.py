@@ -2,8 +2,9 @@
 
 from tutelage.learners.ratle.settings import PAPER
 from tutelage.studies.ratle.arms import BOARDS, Arm
-from tutelage.studies.ratle.findings import Claim, Experiment, Finding, Gain, Results, mean
+from tutelage.studies.ratle.findings import Gain, Results, mean
 from tutelage.studies.ratle.tables import BASELINE, MAIN_ARMS, REWARDS, SETS
+from tutelage.studies.reproduction import Claim, Experiment, Finding
 
 _LONG = (3000, 5000, 10_000)
 _SHAPES = {

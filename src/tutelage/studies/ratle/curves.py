@@ -9,9 +9,6 @@ from tutelage.studies import plots
 from tutelage.studies.ratle.arms import Arm
 from tutelage.studies.ratle.commute import MIDVALE_REWARD
 from tutelage.studies.ratle.findings import (
-    Claim,
-    Experiment,
-    Finding,
     Gain,
     Results,
     draw_curve,
@@ -19,6 +16,7 @@ from tutelage.studies.ratle.findings import (
     mean,
 )
 from tutelage.studies.ratle.tables import BASELINE, CURVE, REWARDS, SETS
+from tutelage.studies.reproduction import Claim, Experiment, Finding
 
 TIMINGS = {0: plots.BLUE, 1000: plots.ORANGE, 2000: plots.GREEN}
 ABOUT_THE_SAME = 0.3  # half of the paper's mean gain from advice

@@ -1,8 +1,6 @@
-"""What an experiment found, and the statistics and pictures that say it."""
+"""The statistics and pictures that say what an experiment found."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,34 +9,11 @@ from scipy.stats import ttest_1samp
 
 from tutelage.arrays import Doubles
 from tutelage.studies import plots, stats
-from tutelage.studies.ratle.arms import Arm, Scores
+from tutelage.studies.ratle.arms import Scores
 
 SIGNIFICANCE = 0.05  # as in the paper
 
 Results = Mapping[str, Scores]
-
-
-class Claim(NamedTuple):
-    text: str
-    holds: bool
-
-    def __str__(self) -> str:
-        return f"{'Holds' if self.holds else 'FAILS'}: {self.text}"
-
-
-@dataclass(frozen=True)
-class Finding:
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    claims: Sequence[Claim] = ()
-    figure: Figure | None = None
-
-
-@dataclass(frozen=True)
-class Experiment:
-    title: str
-    arms: Mapping[str, Arm]
-    judge: Callable[[Results], Finding]
 
 
 class Gain:
@@ -64,9 +39,7 @@ def mean(sample: Doubles, digits: int = 2) -> str:
 
 def draw_curve(axes: Axes, episodes: Sequence[int], rows: Doubles, label: str, colour: str) -> None:
     """The mean over networks at each test, in its interval."""
-    value, low, high = np.transpose([stats.mean(row) for row in rows])
-    axes.fill_between(episodes, low, high, color=colour, alpha=0.18, linewidth=0)
-    axes.plot(episodes, value, color=colour, label=label, linewidth=2)
+    plots.draw_estimates(axes, episodes, [stats.mean(row) for row in rows], label, colour)
 
 
 def label_episodes(axes: Axes, title: str, ylabel: str = "test reinforcement") -> None:

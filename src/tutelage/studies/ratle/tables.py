@@ -8,9 +8,6 @@ from tutelage.learners.ratle.settings import PAPER
 from tutelage.studies import plots
 from tutelage.studies.ratle.arms import BOARDS, CURVE_BOARDS, Arm
 from tutelage.studies.ratle.findings import (
-    Claim,
-    Experiment,
-    Finding,
     Gain,
     Results,
     beside_the_paper,
@@ -18,6 +15,7 @@ from tutelage.studies.ratle.findings import (
     label_episodes,
     mean,
 )
+from tutelage.studies.reproduction import Claim, Experiment, Finding
 
 # The paper's figures.
 SETS = ("SimpleMoves", "NonLocalMoves", "ElimEnemies", "Surrounded")

@@ -1,0 +1,1 @@
+"""The experiments of Shapiro, Langley and Shachter (2001), on the freeway."""
