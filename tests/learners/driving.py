@@ -19,6 +19,15 @@ def schema_of(field, *sizes):
     return Schema((field,), tuple(Component(size) for size in sizes), compound=len(sizes) > 1)
 
 
+PLANE = schema_of(box(2), 3)
+POINTS = np.random.default_rng(0).normal(size=(4000, 2))
+FRESH = np.random.default_rng(1).normal(size=(300, 2))
+
+
+def by_sign(point, action):
+    return action[0] == (point[0] > 0)
+
+
 def perceive(wiring, observation, mask=None):
     schema = wiring.book.schema
     inputs, reading = np.array(observation, float).reshape(-1), wiring.new_reading()
@@ -30,9 +39,9 @@ def perceive(wiring, observation, mask=None):
 
 
 class Driver:
-    def __init__(self, schema, advice="", *, seed=0, lanes=1, **settings):
+    def __init__(self, schema, advice="", *, learner="ppo", seed=0, lanes=1, **settings):
         self.schema, self.wiring = schema, wire(Book(schema).add(advice, source="test"))
-        kind = LEARNERS["ppo"]
+        kind = LEARNERS[learner]
         self.learner = kind(schema, self.wiring, kind.Settings(**settings), seed, lanes)
 
     def advise(self, advice):

@@ -84,6 +84,16 @@ def test_adam_matches_the_paper_and_clips():
     assert not parameters[GRADIENT].any()
 
 
+def test_adam_shrinks_weights_but_leaves_idle_rows_alone():
+    parameters, blocks = new_parameters([(5, 64)])
+    block = block_of(parameters, blocks[0])
+    block[WEIGHTS] = 2
+    block[GRADIENT, [1, 2, 4]] = -1
+    assert adam(parameters, 1, 0.01, 100.0, 3.0)
+    np.testing.assert_array_equal(block[WEIGHTS, [0, 3]], 2)
+    np.testing.assert_allclose(block[WEIGHTS, [1, 2, 4]], 2 * 0.97 + 0.01, rtol=1e-5)
+
+
 @pytest.mark.parametrize("poison", [np.nan, np.inf, 1e30])
 def test_adam_drops_a_gradient_that_is_not_finite(poison):
     parameters, _ = new_parameters([(4, 4)])
