@@ -80,6 +80,12 @@ def test_advice_that_the_learner_cannot_match_keeps_deciding_the_best_action():
     assert (driver.best(FRESH) == (np.sin(200 * FRESH[:, 0]) > 0)).mean() > 0.8
 
 
+def test_advice_keeps_deciding_the_best_action_until_there_is_any_reward():
+    driver = guided("IF obs[0] > 0 THEN 1 ELSE 2 END")
+    driver.play(POINTS[:1000], lambda *_: 0)
+    np.testing.assert_array_equal(driver.best(FRESH), np.where(FRESH[:, 0] > 0, 1, 2))
+
+
 def test_wrong_advice_soon_guides_few_steps_and_is_overruled():
     driver, followed = guided("IF obs[0] > -9 THEN 2 END"), []
     driver.play(POINTS[:1500], lambda x, a: followed.append(a[0] == 2) or by_sign(x, a))

@@ -21,6 +21,7 @@ _MAX_WEIGHT = 0.4  # of one episode in a mean
 _LEAST_SPAN = 300  # steps behind a mean
 _SPAN_SHARE = 0.03  # of all steps are behind a mean, if that is more
 _CLEAR_LEAD = 0.7  # standard errors
+_CLEAR_LOSS = -2.0  # what it takes to unseat advice that has only just arrived
 _LONGEST = 2000  # steps; a longer episode is judged in parts
 
 # Columns of `Trust.arms`.
@@ -35,7 +36,7 @@ _SAMPLES = 1  # behind that
 _LOSSES = 2  # guided episodes in a row that did not beat the learner's own
 _SHARE = 3
 _CREDIT = 4  # steps that the advice is owed
-_STEPS = 5
+_STEPS = 5  # since advice last arrived
 
 # Columns of `Trust.spells`.
 ARM = 0
@@ -56,7 +57,7 @@ def new_trust(lanes: int) -> Trust:
 
 def renew(trust: Trust) -> None:
     """Give new advice a fresh chance, starting with the episodes that are under way."""
-    trust.arms[GUIDED] = trust.record[_LOSSES] = trust.record[_CREDIT] = 0
+    trust.arms[GUIDED] = trust.record[_LOSSES] = trust.record[_CREDIT] = trust.record[_STEPS] = 0
     trust.record[_SHARE] = _MOST
     trust.spells[:, ARM] = GUIDED
     trust.spells[:, _MISSED] += trust.spells[:, STEPS]
@@ -127,4 +128,7 @@ def advice_leads(trust: Trust) -> bool:
     """Whether the best action should be an advised one: until the learner alone does as well."""
     if not (trust.arms[OWN, _EPISODES] and trust.arms[GUIDED, _EPISODES]):
         return True
-    return _lead(trust) > _CLEAR_LEAD
+    lead, record = _lead(trust), trust.record
+    if record[_STEPS] < _LEAST_SPAN:
+        return not (record[_SAMPLES] and lead < _CLEAR_LOSS)
+    return lead > _CLEAR_LEAD or lead == 0  # an exact tie is no evidence, as before any reward
