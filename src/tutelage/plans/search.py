@@ -183,7 +183,7 @@ def _order(x: float, y: float) -> int:
     return op.LESS if x < y else op.MORE if x > y else 0
 
 
-@internal
+@inlined
 def _matches(
     code: Code, cells: Doubles, values: Doubles, base: int, pattern: int, row: int, width: int
 ) -> bool:
@@ -246,7 +246,7 @@ def _act(
     return True
 
 
-@internal
+@kernel
 def _add_entry(tree: Tree, parent: int, site: int, kind: int) -> int:
     entries, entry = tree.entries, tree.size[0]
     tree.size[0] += 1
@@ -263,7 +263,7 @@ def _add_entry(tree: Tree, parent: int, site: int, kind: int) -> int:
     return entry  # type: ignore[no-any-return]
 
 
-@internal
+@kernel
 def _add_bindings(code: Code, cells: Doubles, tree: Tree, base: int, layout: int) -> None:
     """Give the latest entry the variables of `layout`. Categories become part of its key."""
     entries, entry = tree.entries, tree.size[0] - 1

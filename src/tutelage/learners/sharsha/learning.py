@@ -6,6 +6,7 @@ ones they stay stable at step sizes near 1, which lets a new estimate learn from
 
 import math
 
+from tutelage.jit import kernel
 from tutelage.learners.sharsha.state import (
     AGE,
     EXPECTED,
@@ -52,7 +53,7 @@ def update(state: State, lane: int, next_value: float) -> None:
     lanes.counts[lane, LEVELS] = 0
 
 
-@internal
+@kernel
 def _pass_back(state: State, lane: int, error: float) -> None:
     """Earlier stacks, at every level, counted on this stack's action. They share its error."""
     lanes, pool = state.lanes, state.estimates.pool
@@ -69,7 +70,7 @@ def _pass_back(state: State, lane: int, error: float) -> None:
     lanes.counts[lane, TRACES] = kept
 
 
-@internal
+@kernel
 def _trace(lanes: Lanes, lane: int, level: int, part: int) -> int:
     """Renew or begin the trace of one part of the lane's stack, and return its place."""
     traces, count = lanes.traces[lane], lanes.counts[lane, TRACES]

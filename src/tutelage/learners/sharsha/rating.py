@@ -9,11 +9,11 @@ how good those states are, it would say little about the option anywhere else.
 import math
 
 from tutelage.arrays import Doubles
-from tutelage.jit import kernel
+from tutelage.jit import inlined, kernel
 from tutelage.learners.moments import standardise
 from tutelage.learners.sharsha.estimates import estimate, find
 from tutelage.learners.sharsha.state import BASELINE, OFFSET, OWN, START, WIDTH, State
-from tutelage.linking import internal, separate
+from tutelage.linking import separate
 from tutelage.plans.layout import CHILD, END, FIRST, KEY, SIBLING, SITE, TOO_WIDE
 from tutelage.plans.search import halt, mix
 
@@ -56,7 +56,7 @@ def baseline_key(parent_key: int) -> int:
     return mix(parent_key, -1)
 
 
-@internal
+@inlined
 def _load(state: State, entry: int, width: int) -> int:
     """Add an entry's features to the `width` above it, and return how many that makes."""
     tree, stack = state.tree, state.stack
@@ -70,7 +70,7 @@ def _load(state: State, entry: int, width: int) -> int:
     return width
 
 
-@internal
+@inlined
 def _own_value(state: State, entry: int, width: int) -> float:
     start = find(state.estimates, state.tree.entries[entry, KEY], 0)
     if start < 0:
