@@ -1,15 +1,19 @@
 """What SHARSHA learns."""
 
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit, TransformObservation, TransformReward
 
+from tests.plans.plain_sharsha import PlainSharsha, recorded
 from tutelage import Agent
 from tutelage.names import shipped_names
 
 BALANCE = "(p () :requires ((bind ?a (angle)) (bind ?s (spin))) :means ((Left) (Right)))"
+DRIVING = Path(__file__).parents[2] / "examples" / "freeway" / "structured.plan"
 
 NEXT = np.array([[1, 2, 0], [2, 0, 1], [0, 2, 1]])  # by state and action
 REWARD = np.array([[1.0, 0.0, -1.0], [0.0, 2.0, 4.0], [3.0, -2.0, 0.0]])
@@ -77,6 +81,17 @@ def test_every_level_converges_to_its_exact_value(task, trace_decay):
     assert (bias.max() < 0.2, bias.mean() < 0.05) == (True, True), bias
     assert np.std(errors[-20:]) < min(0.2, 0.7 * np.std(errors[:5]))
     assert np.ptp(top - either) > 1  # so the levels cannot pass for each other
+
+
+def test_the_kernels_choose_and_learn_as_plain_python_does():
+    names = {"env_args": {"max_episode_steps": -1}, "plan": DRIVING}
+    agent = Agent("tutelage/Freeway-v0", **names)
+    plain = PlainSharsha(DRIVING.read_text(), agent.settings, agent.learner.state.stream)
+    record = recorded(agent, 2000)
+    assert [plain.step(r, state) for r, state, _ in record] == [action for *_, action in record]
+    assert len({action for *_, action in record}) >= 5
+    numbers = [n for e in plain.estimates.values() for n in (e.uses, *e.weights)]
+    np.testing.assert_allclose(np.sort(agent.learner.arrays()["pool"]), sorted(numbers), atol=1e-6)
 
 
 def test_two_lines_learn_to_balance():
