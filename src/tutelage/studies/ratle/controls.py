@@ -87,8 +87,8 @@ BEYOND = {
             "default": Arm(
                 {"SimpleMoves": 0, "NonLocalMoves": 0},
                 {3000: BOARDS, 10_000: BOARDS},
-                settings={},
-                networks=3,
+                settings={"discount": PAPER["discount"]},
+                networks=10,
                 learner=None,
             )
         },
