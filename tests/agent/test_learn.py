@@ -110,11 +110,14 @@ def test_one_instance_that_cannot_be_copied_is_evaluated_between_episodes(schedu
 
 def test_an_environment_that_never_ends_trains_and_its_evaluation_is_cut(caplog):
     agent = trained(lambda: Drift(length=math.inf))
-    score = agent.evaluate(1)
     assert (agent.steps, len(agent.episodes)) == (600, 0)
-    assert (score.cut, score.steps) == (1, 10_000)
-    assert "had not ended after 10,000 steps" in caplog.text
-    assert agent.evaluate(2, max_steps=30).steps == 60
+    chosen = agent.evaluate(2, max_steps=30)
+    assert (chosen.cut, chosen.steps) == (2, 60)
+    assert "had not ended" not in caplog.text
+
+    for score in (agent.evaluate(1), agent.try_advice(1)):
+        assert (score.cut, score.steps) == (1, 10_000)
+    assert caplog.text.count("had not ended after 10,000 steps") == 1
 
 
 def test_a_truncated_episode_shows_its_last_state_to_the_learner():

@@ -73,6 +73,11 @@ def test_try_scores_the_advice_alone(cli, advice, mean):
     assert (score["mean"], score["stderr"], score["episodes"]) == (mean, 0, 4)
 
 
+def test_a_score_says_how_many_episodes_were_cut(cli):
+    result = cli("try coin.py:Coin --advice right.advice --episodes 3 --max-steps 4")
+    assert result.out == "Mean return 4 ± 0 over 3 episodes, 3 of them cut at step 4.\n"
+
+
 def test_the_demo_shows_advice_paying_and_ends_in_a_plot(cli):
     result = cli("demo --steps 600 --json").json
     assert result["advised"]["training_return"] > result["unadvised"]["training_return"] + 10

@@ -15,7 +15,6 @@ from tutelage.agent.advisers import Adviser, check_adviser
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handles import Handle
-from tutelage.agent.notices import log
 from tutelage.agent.player import Override
 from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import State
@@ -173,7 +172,7 @@ class Agent:
         if override:
             arena.watch = lambda player: player.overrule(override)
         try:
-            return _play(arena, episodes)
+            return self._play(arena, episodes, max_steps)
         except Halt:
             raise planning.halted(self.learner) from None
         finally:
@@ -190,8 +189,8 @@ class Agent:
         """
         if self.plan:
             with self._at_random(seed, max_steps) as (arena, _):
-                return _play(arena, episodes)
-        return _play(self._arena(seed, max_steps, learner=False), episodes)
+                return self._play(arena, episodes, max_steps)
+        return self._play(self._arena(seed, max_steps, learner=False), episodes, max_steps)
 
     def check(self, episodes: int = 20, seed: int | None = None) -> list[str]:
         """Warnings of rules that never applied or contradict each other, on sampled episodes."""
@@ -338,6 +337,12 @@ class Agent:
         max_steps = None if max_steps is None else whole(max_steps, "max_steps", 1)
         return self._engine.arena(stream_for(Purpose.EVALUATION, seed), max_steps, learner, world)
 
+    def _play(self, arena: Arena, episodes: int, max_steps: int | None) -> Score:
+        score = arena.play(whole(episodes, "The number of episodes", 1))
+        if max_steps is None:
+            self._engine.note_cut(score)
+        return score
+
     @contextmanager
     def _at_random(self, seed: int | None, steps: int | None) -> Iterator[tuple[Arena, Learner]]:
         """Test episodes for the plan with nothing learned, which settles each choice at random."""
@@ -357,13 +362,6 @@ class Agent:
         if camera is None:
             raise TutelageError('For frames, make the environment with render_mode="rgb_array".')
         return camera
-
-
-def _play(arena: Arena, episodes: int) -> Score:
-    score = arena.play(whole(episodes, "The number of episodes", 1))
-    if score.cut:
-        log.warning(score.cut_notice)
-    return score
 
 
 def load(

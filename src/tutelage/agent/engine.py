@@ -14,7 +14,7 @@ from tutelage.agent.notices import log
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import Predictor
-from tutelage.agent.results import MissingCodeError
+from tutelage.agent.results import MissingCodeError, Score
 from tutelage.agent.schedules import Checks
 from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.setup import Setup, learner_settings
@@ -45,6 +45,7 @@ class Engine:
         self.borrowed = False  # whether evaluation has used the training episode's world
         self._world: World | None = None
         self._told = 0
+        self._told_of_cut = False
         self._samples = stream_for(Purpose.PREDICTION, setup.seed)
         self._folders: dict[Path, RunFolder] = {}
 
@@ -122,6 +123,16 @@ class Engine:
     @property
     def max_steps(self) -> int:
         return max(_MAX_STEPS, self.world.time_limit or 0, self.trainer.log.longest)
+
+    def note_cut(self, score: Score) -> None:
+        """Say, once, that test episodes were cut at a length that the user did not choose."""
+        if score.cut and not self._told_of_cut:
+            self._told_of_cut = True
+            log.warning(
+                f"{score.cut} of {score.episodes} test episodes had not ended after "
+                f"{score.max_steps:,} steps and were cut there. To choose the length, give the "
+                "environment a time limit."
+            )
 
     @property
     def tests_disturb_training(self) -> bool:

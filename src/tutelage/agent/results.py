@@ -25,13 +25,6 @@ class Score:
     max_steps: int
     steps: int
 
-    @property
-    def cut_notice(self) -> str:
-        return (
-            f"{self.cut} of {self.episodes} test episodes had not ended after {self.max_steps:,} "
-            "steps and were cut there. To choose the length, give the environment a time limit."
-        )
-
 
 def mean_and_stderr(returns: Sequence[float]) -> tuple[float, float]:
     spread = statistics.stdev(returns) if len(returns) > 1 else 0.0

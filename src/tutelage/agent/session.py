@@ -55,8 +55,6 @@ class Session:
         if engine.trainer.log.count > episodes:
             for warning in unseen_info(engine.trainer.players):
                 log.warning(warning)
-        if self._score and self._score.cut:
-            log.warning(self._score.cut_notice)
         reached = None if self.target is None else self._reached
         interrupted = bool(self._signals)
         outcome = Outcome(
@@ -137,6 +135,7 @@ class Session:
         if verdict.score:
             self._score = verdict.score
             checks.results.append((steps, verdict.score.mean))
+            engine.note_cut(verdict.score)
 
     def _pulse_during_check(self) -> None:
         if self._must_stop():

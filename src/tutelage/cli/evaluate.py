@@ -59,4 +59,6 @@ def show_score(score: "Score", as_json: bool) -> None:
         terminal.show_json(asdict(score))
     else:
         episodes = terminal.count(score.episodes, "episode")
+        if score.cut:
+            episodes += f", {score.cut:,} of them cut at step {score.max_steps:,}"
         terminal.show(f"Mean return {score.mean:.4g} ± {score.stderr:.2g} over {episodes}.")
