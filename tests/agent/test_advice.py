@@ -218,6 +218,22 @@ def test_evaluation_leaves_a_controller_where_training_had_it(copyable):
     assert_same_run(agent, plain)
 
 
+def test_predicting_leaves_a_controller_that_cannot_be_copied_where_training_had_it():
+    controller = Alternate()
+    controller.device = threading.Lock()
+    agent, plain = Agent(Drift, advice=controller), Agent(Drift, advice=Alternate())
+    state = None
+    for steps in (105, 102):
+        agent.learn(steps)
+        _, state = agent.predict([0, 0], state)
+    agent.learn(100)
+    plain.learn(307)
+    assert controller.calls == 7
+    assert_same_run(agent, plain)
+    with pytest.raises(TutelageError, match="their own controller"):
+        agent.predict(np.zeros((2, 2)))
+
+
 def test_check_warns_of_idle_rules_contradictions_and_absent_info():
     advice = """
         up: IF obs[1] > 0 THEN 1 END;

@@ -64,11 +64,15 @@ def for_lane(advisers: dict[str, Adviser], first: bool) -> dict[str, Adviser]:
     """The user's own objects for the first lane, and copies for any other."""
     own = advisers if first else copies(advisers)
     if own is None:
-        raise TutelageError(
-            "Episodes that run side by side each need their own controller, and copy.deepcopy "
-            f"fails on one of {', '.join(advisers)}. Make it copyable, or run one at a time."
-        )
+        raise cannot_share(advisers)
     return own
+
+
+def cannot_share(advisers: Mapping[str, Adviser]) -> TutelageError:
+    return TutelageError(
+        "Episodes that run side by side each need their own controller, and copy.deepcopy "
+        f"fails on one of {', '.join(advisers)}. Make it copyable, or run one at a time."
+    )
 
 
 def copies(advisers: Mapping[str, Adviser]) -> dict[str, Adviser] | None:

@@ -42,7 +42,7 @@ class Engine:
         self.checks = Checks()
         self.eval_steps = 0
         self.trained_under_masks = False
-        self.borrowed = False  # whether evaluation has used the training episode's world
+        self.borrowed = False  # whether anything has been borrowed since training last ran
         self._world: World | None = None
         self._told = 0
         self._told_of_cut = False
@@ -75,7 +75,7 @@ class Engine:
     @cached_property
     def predictor(self) -> Predictor:
         parts = self.codec, self.counsel, self.learner, self.handle, self._samples
-        return Predictor(*parts, self.setup.ignore_mask)
+        return Predictor(*parts, self.setup.ignore_mask, self.borrow)
 
     @property
     def world(self) -> World:
@@ -138,6 +138,11 @@ class Engine:
     def tests_disturb_training(self) -> bool:
         return self.spare is None or advisers.copies(self.counsel.advisers) is None
 
+    def borrow(self) -> None:
+        """Take the training episode's world or controllers, which training will then restore."""
+        self.trainer.lend()
+        self.borrowed = True
+
     def arena(
         self, seeds: Stream, max_steps: int | None, learner: bool, world: World | None = None
     ) -> Arena:
@@ -145,8 +150,7 @@ class Engine:
         world = world or self.spare or self.world
         own = advisers.copies(self.counsel.advisers)
         if world is self.world or own is None:
-            self.trainer.lend()
-            self.borrowed = True
+            self.borrow()
         memory = self.learner.memory_size if learner else 0
         players = [Player(self.codec, self.counsel, memory) for _ in range(world.lanes)]
         for lane, player in enumerate(players):

@@ -1,7 +1,7 @@
 """Acting on observations that the caller brings."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,8 @@ State = tuple[Memory, ...]  # one for each observation of a batch
 class Predictor:
     """Serves `predict` and `explain` for one counsel.
 
+    It calls `borrow` before it moves a controller that training uses too.
+
     Attributes:
         needs_mask: Whether to refuse a call that brings no mask.
     """
@@ -50,6 +52,7 @@ class Predictor:
         handle: Handle[Any],
         stream: Stream,
         ignore_mask: bool,
+        borrow: Callable[[], None],
     ):
         self.needs_mask = False
         self._codec = codec
@@ -57,6 +60,8 @@ class Predictor:
         self._player.stream = stream
         self._learner, self._kind = handle, learner.scores
         self._ignore_mask = ignore_mask
+        self._borrow = borrow
+        self._shares = advisers.copies(counsel.advisers) is None
         self._needs_state = counsel.wiring.never_needs_memory
         self._masked = False
         self._state_was_dropped = False  # as far as we know: the last call began without one
@@ -82,6 +87,8 @@ class Predictor:
             return action, (memory,)
 
         size = len(batch)
+        if self._shares and size > 1:
+            raise advisers.cannot_share(self._player.counsel.advisers)
         starts = np.full(size, start) if np.ndim(start) == 0 else start
         masks = None if mask is None else list(mask)
         if isinstance(info, Mapping):
@@ -132,6 +139,8 @@ class Predictor:
 
     def _choose(self, observation: Any, memory: Memory | None, info: Any, mask: Any) -> None:
         player = self._player
+        if self._shares:
+            self._borrow()
         self._codec.flatten(observation, player.observation)
         if mask is None and info and not self._ignore_mask:
             mask = info.get("action_mask")
@@ -163,6 +172,9 @@ class Predictor:
         player = self._player
         if own := player.counsel.advisers:
             player.advisers = advisers.copies(own) or own
+            if player.advisers is own:  # it may have opened its device since we last looked
+                self._shares = True
+                self._borrow()
         player.start()
         if earlier:
             previous, memory = np.split(earlier.carried, [len(player.action)])
