@@ -11,7 +11,8 @@ from benchmarks.advice.plan import best_knobs, tuning_costs
 from benchmarks.advice.records import Run, Runs, write_file
 from benchmarks.advice.tasks import Task
 from benchmarks.advice.uses import KNOBS, USES
-from tutelage.studies import plots, stats
+from tutelage import plots
+from tutelage.studies import stats
 
 _TITLES = {"suite": "The suite", "unseen": "Held-out tasks", "extra": "Amounts and memory"}
 _TO_TARGET = (*arms.FROM_THE_START, "late", *USES, *arms.PPO, "sb3-ppo", "sb3-dqn")

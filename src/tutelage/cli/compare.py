@@ -60,9 +60,9 @@ def compare(
 
     After an interruption, the same command goes on with the seeds that are left.
     """
+    from tutelage import plots
     from tutelage.runs.folder import SETUP
     from tutelage.studies import compare as study
-    from tutelage.studies import plots
 
     folder = out or Path("runs", f"compare-{agents.short_name(env)}")
     if folder.is_file() or (folder / SETUP).exists():

@@ -89,7 +89,7 @@ def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = 
 def _standings(pair: Mapping[str, "Agent"]) -> Table:
     import numpy as np
 
-    from tutelage.studies.plots import binned
+    from tutelage.plots import binned
 
     table = Table("", "steps", "recent return", "learning curve", box=None)
     table.columns[1].justify = table.columns[2].justify = "right"
@@ -103,7 +103,7 @@ def _standings(pair: Mapping[str, "Agent"]) -> Table:
 
 
 def _draw(pair: Mapping[str, "Agent"], rules_alone: float, path: "Path") -> None:
-    from tutelage.studies import plots
+    from tutelage import plots
     from tutelage.studies.curve import draw_episodes
 
     figure, (axes,) = plots.panels()

@@ -14,11 +14,10 @@ import cloudpickle
 import gymnasium
 
 import tutelage
-from tutelage import Agent
+from tutelage import Agent, plots
 from tutelage.agent.setup import PlanText, read_plan
 from tutelage.errors import TutelageError
 from tutelage.learners.sharsha.settings import Settings
-from tutelage.studies import plots
 from tutelage.studies.comparison import Comparison, Trial
 from tutelage.studies.curve import training_return
 from tutelage.studies.jobs import run_jobs

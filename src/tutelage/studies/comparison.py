@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from tutelage.studies import plots, stats
+from tutelage import plots
+from tutelage.studies import stats
 from tutelage.studies.stats import Estimate
 
 # With fewer seeds, even two arms that do not overlap at all arise too often by chance.

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tutelage.studies import plots
+from tutelage import plots
 
 if TYPE_CHECKING:
     from tutelage import Agent

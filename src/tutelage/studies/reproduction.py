@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 from matplotlib.figure import Figure
 
+from tutelage import plots
 from tutelage.errors import TutelageError
-from tutelage.studies import plots
 from tutelage.studies.jobs import run_jobs
 
 QUICK_WARNING = "This is the quick version, a fiftieth of the length. It tests no claim."

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 
+from tutelage import plots
 from tutelage.arrays import Doubles
-from tutelage.studies import plots, stats
+from tutelage.studies import stats
 from tutelage.studies.icarus.arms import Arm, Drives
 from tutelage.studies.icarus.pace import Curve, estimate
 from tutelage.studies.reproduction import Claim, Experiment, Finding

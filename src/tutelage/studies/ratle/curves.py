@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from tutelage import plots
 from tutelage.learners.ratle.settings import PAPER, Settings
-from tutelage.studies import plots
 from tutelage.studies.ratle.arms import Arm
 from tutelage.studies.ratle.commute import MIDVALE_REWARD
 from tutelage.studies.ratle.findings import (

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import ttest_1samp
 
+from tutelage import plots
 from tutelage.arrays import Doubles
-from tutelage.studies import plots, stats
+from tutelage.studies import stats
 from tutelage.studies.ratle.arms import Scores
 
 SIGNIFICANCE = 0.05  # as in the paper

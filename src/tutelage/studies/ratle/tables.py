@@ -4,8 +4,8 @@ from itertools import permutations
 
 import numpy as np
 
+from tutelage import plots
 from tutelage.learners.ratle.settings import PAPER
-from tutelage.studies import plots
 from tutelage.studies.ratle.arms import BOARDS, CURVE_BOARDS, Arm
 from tutelage.studies.ratle.findings import (
     Gain,

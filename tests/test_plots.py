@@ -1,6 +1,6 @@
 import pytest
 
-from tutelage.studies import plots
+from tutelage import plots
 
 
 def test_binning_averages_within_equal_spans_and_skips_empty_ones():
