@@ -7,7 +7,6 @@ from PIL import Image
 
 import tutelage
 from tutelage.cli import training
-from tutelage.studies.curve import learning_curve
 
 
 def test_train_then_resume_counts_all_steps_and_draws_the_curve(cli):
@@ -23,7 +22,7 @@ def test_advice_arrives_at_its_step_across_a_resume_and_is_marked(cli):
     line = "--advice-at 250 right.advice --advice-at 100 wrong.advice --steps 200 --out run"
     assert "right.advice is still to be given" in cli(f"train coin.py:Coin {line}").err
     cli("resume run --env coin.py:Coin --steps 100")
-    (axes,) = learning_curve(tutelage.load("run")).axes
+    (axes,) = tutelage.load("run").curve().axes
     marks = [(text.xy[0], text.get_text()) for text in axes.texts]
     assert marks == [(100, "wrong.advice"), (250, "right.advice")]
 
@@ -76,6 +75,7 @@ def test_an_exception_in_the_environment_saves_and_shows_the_users_traceback(cli
     assert str(Path(tutelage.__file__).parent) not in result.err
     assert "the simulator broke" in result.json["error"]
     assert tutelage.load("run").steps == 34
+    assert Path("run/curve.png").is_file()
 
 
 @pytest.mark.parametrize(

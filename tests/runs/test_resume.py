@@ -55,6 +55,16 @@ def test_an_episode_that_cannot_be_replayed_starts_afresh_and_says_so(tmp_path, 
     assert robot.steps == 20
 
 
+def test_saving_and_training_from_python_keep_the_curve_up_to_date(tmp_path):
+    agent, curve = Agent(Drift), tmp_path / "curve.png"
+    agent.learn(40)
+    agent.save(tmp_path)
+    saved = curve.read_bytes()
+    assert saved.startswith(b"\x89PNG")
+    agent.learn(40, out=tmp_path)
+    assert curve.read_bytes() != saved
+
+
 def test_a_moved_or_copied_run_works_whatever_its_path(tmp_path):
     first = tmp_path / "données v1.2" / "run.1"
     Agent("CartPole-v1").learn(100, out=first)

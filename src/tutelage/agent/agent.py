@@ -32,6 +32,8 @@ from tutelage.schema import Schema
 from tutelage.worlds import World, open_world
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from tutelage.plans.plan import Plan
 
 AnyPath = str | os.PathLike[str]
@@ -246,6 +248,11 @@ class Agent:
         folder = self._engine.folder(path)
         with folder.claimed():
             folder.write(self._engine.snapshot())
+            folder.draw(self.curve())
+
+    def curve(self, target: float | None = None) -> "Figure":
+        """The learning curve that a run holds: each episode's return, and where advice arrived."""
+        return self._engine.curve(target)
 
     def close(self) -> None:
         """Close the environments that the agent made."""

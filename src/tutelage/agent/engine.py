@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tutelage.agent import advisers
 from tutelage.agent.counsel import Advice, Counsel, restored
@@ -24,6 +24,9 @@ from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.runs.folder import Arrays, RunFolder, Snapshot
 from tutelage.worlds import Codec, World, open_world
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Test episodes are cut here, unless the environment is known to have longer ones that end.
 _MAX_STEPS = 10_000
@@ -176,6 +179,13 @@ class Engine:
         parts = {"learner": self.learner.arrays(), "trainer": self.trainer.arrays()}
         arrays = {f"{part}/{k}": v for part, group in parts.items() for k, v in group.items()}
         return Snapshot(asdict(self.setup), progress, advice, arrays, self.trainer.log)
+
+    def curve(self, target: float | None = None) -> "Figure":
+        from tutelage.runs.curve import learning_curve  # Matplotlib is slow to import.
+
+        title = self.setup.env_id or self.setup.env or "Learning curve"
+        arrivals = [(advice.step, advice.source) for advice in self.counsel.history]
+        return learning_curve(title, self.trainer.steps, self.trainer.log.table(), arrivals, target)
 
     @classmethod
     def open(

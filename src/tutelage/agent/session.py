@@ -52,6 +52,8 @@ class Session:
                 self._call()
             finally:
                 self._save()
+                if self.folder:
+                    self.folder.draw(engine.curve(self.target))
         if engine.trainer.log.count > episodes:
             for warning in unseen_info(engine.trainer.players):
                 log.warning(warning)

@@ -43,7 +43,7 @@ Steps = Annotated[
 
 def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = False) -> None:
     """Watch two agents learn, one with three lines of advice and one without."""
-    from tutelage.studies.curve import training_return
+    from tutelage.runs.episodes import training_return
 
     terminal.say(
         "A taxi must fetch a passenger and deliver them. The best drivers average a return of 8.\n"
@@ -63,7 +63,7 @@ def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = 
                 live.update(_standings(pair))
         scores = {
             name: {
-                "training_return": training_return(agent),
+                "training_return": training_return(agent.episodes),
                 "final_return": agent.evaluate(_EPISODES, seed).mean,
             }
             for name, agent in pair.items()
@@ -104,11 +104,11 @@ def _standings(pair: Mapping[str, "Agent"]) -> Table:
 
 def _draw(pair: Mapping[str, "Agent"], rules_alone: float, path: "Path") -> None:
     from tutelage import plots
-    from tutelage.studies.curve import draw_episodes
+    from tutelage.runs.curve import draw_episodes
 
     figure, (axes,) = plots.panels()
     for (name, agent), color in zip(pair.items(), (plots.BLUE, plots.GREY), strict=True):
-        draw_episodes(axes, agent, name, color)
+        draw_episodes(axes, agent.episodes, name, color)
     axes.axhline(rules_alone, color=plots.ORANGE, linestyle="--", label="the rules alone")
     plots.label_curves(axes, f"{ENV}, one seed")
     plots.save(figure, path)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 DEFAULT_STEPS = 100_000
 DEFAULT_STEPS_TO_TARGET = 1_000_000
-CURVE = "curve.png"
 
 Out = Annotated[
     Path | None,
@@ -126,7 +125,6 @@ def _learn(
             if agent.steps > start:
                 error.add_note(f"The run is saved in {run}, at step {agent.steps:,}.")
             raise
-    _draw_curve(agent, target, run / CURVE)
 
     if as_json:
         keys = ("steps", "eval_steps", "reached", "interrupted")
@@ -138,12 +136,6 @@ def _learn(
     if outcome.interrupted:
         terminal.say(f"Interrupted and saved. To go on: {terminal.line_to_type('resume', run)}")
         raise typer.Exit(INTERRUPTED)
-
-
-def _draw_curve(agent: "Agent", target: float | None, path: Path) -> None:
-    from tutelage.studies.curve import learning_curve
-
-    learning_curve(agent, target).savefig(path)
 
 
 def _describe(progress: "Progress") -> str:

@@ -17,6 +17,13 @@ _RECENT = 20
 _BLOCK = 1 << 20
 
 
+def training_return(episodes: NDArray[np.void]) -> float | None:
+    """The learning curve's mean height: returns, weighted by length. None if none ended."""
+    if not len(episodes):
+        return None
+    return float(np.average(episodes["return"], weights=episodes["length"]))
+
+
 class EpisodeLog:
     """Lines of CSV, which move to a temporary file once they outgrow a megabyte.
 

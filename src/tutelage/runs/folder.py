@@ -5,6 +5,7 @@ grows, so whenever a process dies, the files still agree with the last checkpoin
 """
 
 import hashlib
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import filelock
 import numpy as np
@@ -23,11 +24,15 @@ from numpy.typing import NDArray
 from tutelage.errors import TutelageError
 from tutelage.runs.episodes import EpisodeLog
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FORMAT = 1
 SETUP = "run.json"
 CHECKPOINT = "checkpoint.safetensors"
 EPISODES = "episodes.csv"
 ADVICE = "advice.json"
+CURVE = "curve.png"
 _LOCK = ".lock"
 
 Arrays = dict[str, NDArray[Any]]
@@ -154,6 +159,12 @@ class RunFolder:
         self._replace(CHECKPOINT, safetensors.numpy.save(arrays))
         self._checksum, self._logged = checksum, log.size
         self._replace(ADVICE, _readable(snapshot.advice))
+
+    def draw(self, curve: "Figure") -> None:
+        """Replace the learning curve, within a claim."""
+        picture = io.BytesIO()
+        curve.savefig(picture, format="png")
+        self._replace(CURVE, picture.getvalue())
 
     def _check_unchanged(self) -> None:
         if self._checksum is None:

@@ -18,8 +18,8 @@ from tutelage import Agent, plots
 from tutelage.agent.setup import PlanText, read_plan
 from tutelage.errors import TutelageError
 from tutelage.learners.sharsha.settings import Settings
+from tutelage.runs.episodes import training_return
 from tutelage.studies.comparison import Comparison, Trial
-from tutelage.studies.curve import training_return
 from tutelage.studies.jobs import run_jobs
 from tutelage.studies.sources import Source
 from tutelage.worlds import names_object
@@ -149,7 +149,7 @@ class _Study:
             curve = plots.binned(log["step"], log["return"], _CURVE_POINTS)
             return {
                 "steps_to_target": outcome.steps if outcome.reached else None,
-                "training_return": training_return(agent),
+                "training_return": training_return(log),
                 "final_return": agent.evaluate(episodes).mean,
                 "curve": [values.tolist() for values in curve],
             }
