@@ -16,6 +16,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 import tutelage
 from tests.agent.envs import PERFECT, Drift, Masked, Unseeded, assert_same_run, every_learner
 from tutelage import Agent, TutelageError
+from tutelage.agent import engine
 from tutelage.worlds import UserCodeError
 
 
@@ -94,7 +95,30 @@ def test_by_default_evaluation_takes_a_fifth_at_most_and_falls_between_episodes(
     assert outcome.reached is reached
     assert 0 < outcome.eval_steps <= (outcome.steps + outcome.eval_steps) / 5
     assert all(step % 19 == 0 for step, _ in agent.evaluations)
-    assert outcome.score.episodes >= (10 if reached else 1)
+    backed = agent.episodes["return"][-5:].mean() >= target
+    assert outcome.score.episodes >= ((5 if backed else 10) if reached else 1)
+
+
+def test_no_check_is_begun_that_could_not_afford_to_confirm_the_target():
+    assert Agent(lambda: Drift(length=100)).learn(1500, target=20).eval_steps == 0
+
+
+@pytest.mark.parametrize(("training_pay", "episodes"), [(1, 5), (0, 10)])
+def test_five_episodes_confirm_a_target_only_if_training_episodes_agree(training_pay, episodes):
+    envs = [TransformReward(Drift(length=30), lambda _, pay=pay: pay) for pay in (1, training_pay)]
+    outcome = Agent(envs.pop).learn(3000, target=30)
+    assert outcome.reached
+    assert episodes <= outcome.score.episodes <= episodes + 1
+    assert 4 * outcome.eval_steps <= outcome.steps <= 5 * outcome.eval_steps
+
+
+def test_three_stretches_confirm_a_target_where_episodes_never_end(monkeypatch):
+    monkeypatch.setattr(engine, "_MAX_STEPS", 100)
+    robot = Drift(length=math.inf)
+    outcome = Agent(robot, advice=PERFECT).learn(3000, target=50)
+    assert (outcome.reached, outcome.score.cut, outcome.eval_steps) == (True, 3, 300)
+    assert 4 * 300 <= outcome.steps <= 5 * 300
+    assert max(map(len, robot.episodes)) == outcome.steps  # waiting did not restart it
 
 
 @pytest.mark.parametrize("schedule", ["thrifty", "suite"])

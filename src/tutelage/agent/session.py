@@ -11,7 +11,7 @@ from tutelage.agent.engine import Engine
 from tutelage.agent.notices import log
 from tutelage.agent.player import Override
 from tutelage.agent.results import Interrupted, Outcome, Progress, Score
-from tutelage.agent.schedules import SCHEDULES
+from tutelage.agent.schedules import SCHEDULES, Standing
 from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.signals import PULSE, deferred_signals
 from tutelage.runs.folder import RunFolder
@@ -123,13 +123,15 @@ class Session:
 
     def _check(self) -> None:
         engine, checks, steps = self.engine, self.engine.checks, self.engine.trainer.steps
-        assert self.target is not None
+        standing = self._standing()
+        if checks.put_off(standing):
+            return
         if engine.tests_disturb_training and any(p.running for p in engine.trainer.players):
             engine.trainer.abandon(engine.learner)
         arena = engine.arena(stream_for(Purpose.TARGET, engine.setup.seed, steps), None, True)
         arena.pulse = self._pulse_during_check
         try:
-            verdict = SCHEDULES[checks.schedule](arena, self.target, steps, checks.spent)
+            verdict = SCHEDULES[checks.schedule](arena, standing)
         finally:
             engine.eval_steps += arena.steps
             checks.spent += arena.steps
@@ -138,6 +140,14 @@ class Session:
             self._score = verdict.score
             checks.results.append((steps, verdict.score.mean))
             engine.note_cut(verdict.score)
+
+    def _standing(self) -> Standing:
+        engine, trainer = self.engine, self.engine.trainer
+        assert self.target is not None
+        players, max_steps = trainer.players, engine.max_steps
+        endless = all(player.running and player.length >= max_steps for player in players)
+        so_far = trainer.steps, engine.checks.spent, tuple(trainer.log.recent)
+        return Standing(self.target, *so_far, len(players), max_steps, endless)
 
     def _pulse_during_check(self) -> None:
         if self._must_stop():

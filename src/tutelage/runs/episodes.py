@@ -29,6 +29,7 @@ class EpisodeLog:
 
     Attributes:
         count: How many episodes have ended.
+        recent: The return and length of the latest of them.
         longest: The most steps that one of them took.
         size, checksum: The length and CRC-32 of the CSV text.
     """
@@ -36,7 +37,7 @@ class EpisodeLog:
     def __init__(self, lines: Iterable[bytes] = (_HEADER,)) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BLOCK)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._recent: deque[float] = deque(maxlen=_RECENT)
+        self.recent: deque[tuple[float, int]] = deque(maxlen=_RECENT)
         self.count = self.longest = self.size = self.checksum = 0
         for line in lines:
             if self.size:
@@ -51,7 +52,7 @@ class EpisodeLog:
 
     @property
     def recent_return(self) -> float | None:
-        return statistics.fmean(self._recent) if self._recent else None
+        return statistics.fmean(total for total, _ in self.recent) if self.recent else None
 
     def table(self) -> NDArray[np.void]:
         """Every episode, as a structured array."""
@@ -69,7 +70,7 @@ class EpisodeLog:
             yield block
 
     def _tally(self, total: float, length: int) -> None:
-        self._recent.append(total)
+        self.recent.append((total, length))
         self.count += 1
         self.longest = max(self.longest, length)
 
