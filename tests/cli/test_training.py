@@ -49,6 +49,18 @@ def test_a_target_stops_training(cli):
     assert result["eval_steps"] == 1200
 
 
+@pytest.mark.parametrize(
+    ("flags", "verdict"),
+    [
+        ("--steps 100 --target 9", "too soon to test the target of 9"),
+        ("--steps 520 --target 9", "Reached the target of 9"),
+        ("--steps 520 --target 11", "Did not reach the target of 11"),
+    ],
+)
+def test_a_target_is_called_missed_only_if_it_was_tested(cli, flags, verdict):
+    assert verdict in cli(f"train coin.py:Coin --advice right.advice {flags}").out
+
+
 def test_settings_and_environment_arguments_are_kept(cli):
     flags = "--env-arg pay=2.5 --set discount=0.5 --advice right.advice --steps 0 --out run"
     cli(f"train coin.py:Coin {flags}")

@@ -148,8 +148,17 @@ def _describe(progress: "Progress") -> str:
 def _summary(outcome: "Outcome", latest: "Progress | None", target: float | None) -> list[str]:
     lines = [f"Trained for {_describe(latest)}."] if latest else []
     if target is not None:
-        verdict = "Reached" if outcome.reached else "Did not reach"
-        score = f"The last evaluation gave {outcome.score.mean:.4g}. " if outcome.score else ""
-        cost = f"Evaluation took {terminal.count(outcome.eval_steps, 'step')}."
-        lines.append(f"{verdict} the target of {target:g}. {score}{cost}")
+        lines.append(_verdict(outcome, target))
     return lines
+
+
+def _verdict(outcome: "Outcome", target: float) -> str:
+    score, goal = outcome.score, f"the target of {target:g}"
+    if score is None:
+        return f"Training stopped too soon to test {goal}. Train longer, or use `tutelage eval`."
+    doubt = "Could not yet confirm" if score.mean >= target else "Did not reach"
+    return (
+        f"{'Reached' if outcome.reached else doubt} {goal}. The last evaluation gave "
+        f"{score.mean:.4g} over {terminal.count(score.episodes, 'episode')}. "
+        f"Evaluation took {terminal.count(outcome.eval_steps, 'step')}."
+    )
