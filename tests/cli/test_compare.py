@@ -86,6 +86,7 @@ def test_workers_give_the_numbers_that_one_process_gives():
 def test_what_cannot_be_compared_is_refused(cli):
     assert "no advice" in cli(QUICK, status=2).err
     assert "osb" in cli(f"{QUICK} --advice typo.advice", status=2).err
+    assert "`steps` is not" in cli(f"{QUICK} --advice right.advice --set steps=9", status=2).err
     assert not Path("runs").exists()
     with pytest.raises(TutelageError, match="factory"):
         compare(gymnasium.make("CartPole-v1"), Path("pole.advice"))

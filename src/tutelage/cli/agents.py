@@ -1,7 +1,8 @@
 """From flags to an agent, new or saved."""
 
+import inspect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
@@ -43,10 +44,11 @@ def by_source(pieces: Sequence[Piece]) -> dict[str, Any]:
     return {piece.source: piece.advice for piece in pieces if piece.step is None}
 
 
-def learner_settings(pairs: list[str] | None) -> dict[str, Any]:
-    """Read `--set`, whose keys must not pass for the agent's other arguments."""
+def learner_settings(pairs: list[str] | None, *via: Callable[..., Any]) -> dict[str, Any]:
+    """Read `--set`, whose keys must not pass for other arguments of the agent, or of `via`."""
     settings = keywords(pairs, "--set")
-    arguments = {"env", "seed", "advice", "plan", "learner", "env_args", "ignore_mask"}
+    takers = (tutelage.Agent.__init__, *via)
+    arguments = {name for taker in takers for name in inspect.signature(taker).parameters}
     for key in settings.keys() & arguments:
         raise TutelageError(f"`{key}` is not a learner's setting. See --help for its own flag.")
     return settings

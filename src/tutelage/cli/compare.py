@@ -84,7 +84,7 @@ def compare(
                 learner=learner,
                 env_args=options.keywords(env_args, "--env-arg"),
                 ignore_mask=ignore_mask,
-                **agents.learner_settings(settings),
+                **agents.learner_settings(settings, study.compare),
             )
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
