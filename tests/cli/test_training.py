@@ -124,6 +124,12 @@ def test_a_mistake_is_refused_with_its_fix_and_leaves_nothing_behind(cli, line, 
     assert not Path("runs").exists()
 
 
+def test_a_video_of_an_environment_that_cannot_draw_says_what_to_add(cli):
+    cli("train coin.py:Coin --steps 0 --out run")
+    assert "render()" in cli("eval run --env coin.py:Coin --video a.gif", status=2).err
+    assert not Path("a.gif").exists()
+
+
 def test_a_video_shows_the_episode_and_leaves_the_score_alone(cli):
     import imageio_ffmpeg
 

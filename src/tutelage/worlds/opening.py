@@ -14,6 +14,7 @@ from tutelage.worlds.vector import VectorWorld
 from tutelage.worlds.world import OLD_GYM, SingleWorld, World, blame
 
 _FORMS = "Name an environment by its Gymnasium id, as module:Id, or as file.py:ClassOrFactory."
+_FOR_FRAMES = 'To record it, accept render_mode="rgb_array" and let render() return an image.'
 _INSTANCES = (gymnasium.Env, VectorEnv)
 _WRONG_ARGUMENTS = re.compile(r"unexpected keyword argument '(\w+)'|missing \d+ required [^:]*: .*")
 
@@ -101,9 +102,8 @@ def _check_arguments(error: TypeError, arguments: dict[str, Any]) -> None:
     """Refuse a call whose arguments did not fit, as opposed to one that failed further in."""
     found = _WRONG_ARGUMENTS.search(str(error).partition(" was raised from")[0])
     if found and found[1] in arguments:
-        raise TutelageError(
-            f"The environment takes no argument `{found[1]}`. Check its spelling, or leave it out."
-        ) from None
+        fix = _FOR_FRAMES if found[1] == "render_mode" else "Check its spelling, or leave it out."
+        raise TutelageError(f"The environment takes no argument `{found[1]}`. {fix}") from None
     entered = error.__traceback__ is not None and error.__traceback__.tb_next is not None
     if found and not found[1] and (not entered or "environment creator" in str(error)):
         raise TutelageError(
