@@ -7,6 +7,7 @@ import sys
 
 import gymnasium
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 import tutelage
 from tests.agent.envs import PERFECT, Alternate, Drift, Unseeded, assert_same_run, every_learner
@@ -159,6 +160,17 @@ def test_an_environment_with_other_spaces_is_refused(tmp_path):
     Agent("CartPole-v1").save(tmp_path)
     with pytest.raises(TutelageError, match="another observation space"):
         tutelage.load(tmp_path, gymnasium.make("Acrobot-v1"))
+
+
+def test_the_refusal_names_the_part_of_a_large_space_that_differs(tmp_path):
+    def plant(zones):
+        sizes = {f"sensor_{number}": 2 for number in range(8)} | {"zones": zones}
+        space = gymnasium.spaces.Dict({k: gymnasium.spaces.Discrete(n) for k, n in sizes.items()})
+        return TransformObservation(Drift(), lambda _: dict.fromkeys(sizes, 0), space)
+
+    Agent(plant(3)).save(tmp_path)
+    with pytest.raises(TutelageError, match=r'run: obs\["zones"\].*2\.0.*\n.*now: .*3\.0'):
+        tutelage.load(tmp_path, plant(4))
 
 
 @pytest.mark.parametrize("name", ["{file}:Mine", "mine_for_{case}:Mine-v0"])

@@ -8,6 +8,7 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from tutelage.names import shipped_names
 from tutelage.plans.layout import CHARACTERS
 from tutelage.schema import Field, Schema
 from tutelage.worlds import World, names_object
+from tutelage.worlds.spaces import Description, leaves, spell
 
 PLAN_LEARNER = "sharsha"
 
@@ -76,11 +78,19 @@ class Setup:
     def check_spaces(self, world: World) -> None:
         for side, space in self.spaces.items():
             if (other := world.spaces_description[side]) != space:
+                ours, theirs = _first_difference(space, other, "obs" if side != "action" else side)
                 raise TutelageError(
                     f"This environment has another {side} space than the run's. Give the "
-                    f"environment and arguments that it trained on.\n  run: {space!s:.300}\n"
-                    f"  now: {other!s:.300}"
+                    f"environment and arguments that it trained on.\n  run: {ours:.300}\n"
+                    f"  now: {theirs:.300}"
                 )
+
+
+def _first_difference(one: Description, other: Description, root: str) -> tuple[str, str]:
+    """The first parts in which two spaces differ, or else the whole of each."""
+    parts = ([f"{spell(path, root)} is {leaf}" for path, leaf in leaves(s)] for s in (one, other))
+    pairs = zip_longest(*parts, fillvalue="nothing more")
+    return next(((a, b) for a, b in pairs if a != b), (str(one), str(other)))
 
 
 def new_setup(
