@@ -45,6 +45,10 @@ def test_dropping_the_state_is_refused_if_a_never_needs_it():
     assert timeless.predict([0, 1])[0] == timeless.predict([0, 1])[0] != 1
 
 
+def test_a_prediction_prints_in_one_short_line():
+    assert len(repr(Agent(Drift, advice=COOLING).predict([0, 0]))) < 80
+
+
 def test_a_state_outlives_new_advice():
     agent = Agent(Drift, advice=COOLING)
     _, state = agent.predict([0, 0])

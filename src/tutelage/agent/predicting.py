@@ -31,6 +31,9 @@ class Memory(NamedTuple):
     wiring: Wiring
     advisers: dict[str, advisers.Adviser]
 
+    def __repr__(self) -> str:
+        return "<an episode's memory>"
+
 
 State = tuple[Memory, ...]  # one for each observation of a batch
 
