@@ -6,7 +6,7 @@ import pytest
 from gymnasium import spaces
 
 from tests.agent.envs import PERFECT, Alternate, Drift, Masked, every_learner
-from tutelage import Agent, TutelageError
+from tutelage import Agent, Explanation, TutelageError
 
 COOLING = ["IF steps_since(1) < 3 THEN NEVER 1 END", "IF obs[0] >= 0 THEN 1 END"]
 
@@ -129,6 +129,11 @@ def test_explain_names_scores_rules_and_what_is_forbidden():
     assert why.scores["Go"] > why.scores["Wait"]
     assert why.rules == {"follow": ("Go",), "safe": ("NEVER Jump",)}
     assert "follow: Go" in str(why)
+
+
+def test_an_explanation_prints_close_values_apart():
+    why = Explanation(1, "values", {"Off": 176.52, "Heat": 176.61}, (), {})
+    assert "Off: 176.52\n  Heat: 176.61" in str(why)
 
 
 def test_importing_the_package_does_not_load_numba():

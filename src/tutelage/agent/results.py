@@ -109,7 +109,7 @@ class Explanation:
 
     def __str__(self) -> str:
         lines = [f"action: {self.action}", f"{self.kind}:"]
-        lines += [f"  {name}: {score:.3g}" for name, score in self.scores.items()]
+        lines += [f"  {name}: {score:.5g}" for name, score in self.scores.items()]
         lines += [f"  {name}: forbidden" for name in self.forbidden]
         lines += ["stack:", *(f"  {entry}" for entry in self.stack)] if self.stack else []
         lines += ["rules that apply:" if self.rules else "no rule applies"]
