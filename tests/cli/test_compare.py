@@ -22,7 +22,7 @@ def test_good_advice_is_found_to_help_without_a_target(cli):
 
 
 def test_the_table_shows_misses_and_the_last_line_is_the_verdict(cli):
-    out = cli(f"{QUICK} --advice right.advice --seeds 2 --target 11").out
+    out = cli(f"{QUICK} --advice right.advice --seeds 2 --target 11 --steps 500").out
     assert "not reached" in out
     assert "0 of 2" in out
     assert out.splitlines()[-1].startswith("Too few seeds")
@@ -87,6 +87,7 @@ def test_what_cannot_be_compared_is_refused(cli):
     assert "no advice" in cli(QUICK, status=2).err
     assert "osb" in cli(f"{QUICK} --advice typo.advice", status=2).err
     assert "`steps` is not" in cli(f"{QUICK} --advice right.advice --set steps=9", status=2).err
+    assert "step 500" in cli(f"{QUICK} --advice right.advice --target 5", status=2).err
     assert not Path("runs").exists()
     with pytest.raises(TutelageError, match="factory"):
         compare(gymnasium.make("CartPole-v1"), Path("pole.advice"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tutelage.agent.playing import Arena, Episode
 from tutelage.agent.results import Score, mean_and_stderr
 
-_FIRST_CHECK = 500
+FIRST_CHECK = 500
 
 
 class Standing(NamedTuple):
@@ -42,13 +42,13 @@ class Checks:
     """
 
     schedule: str = "thrifty"
-    due: int = _FIRST_CHECK
+    due: int = FIRST_CHECK
     spent: int = 0
     results: list[tuple[int, float]] = field(default_factory=list)
 
     def follow(self, schedule: str) -> None:
         if schedule != self.schedule:
-            self.schedule, self.due = schedule, _FIRST_CHECK
+            self.schedule, self.due = schedule, FIRST_CHECK
 
     def put_off(self, now: Standing) -> bool:
         """Move a thrifty check on if it could not afford to confirm anything, and say if so."""

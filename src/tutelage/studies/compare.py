@@ -15,6 +15,7 @@ import gymnasium
 
 import tutelage
 from tutelage import Agent, plots
+from tutelage.agent.schedules import FIRST_CHECK
 from tutelage.agent.setup import PlanText, read_plan
 from tutelage.errors import TutelageError
 from tutelage.learners.sharsha.settings import Settings
@@ -63,6 +64,11 @@ def compare(
     seeds = range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(map(int, seeds)))
     if not seeds or steps < 1 or episodes < 1:
         raise TutelageError("A comparison needs at least one seed, one step and one episode.")
+    if target is not None and steps < FIRST_CHECK:
+        raise TutelageError(
+            f"A target is first tested at step {FIRST_CHECK}, so no seed could reach it in "
+            f"{steps}. Train for longer, or compare without a target."
+        )
     pieces = advice if isinstance(advice, list | tuple) else [advice]
     written = None if plan is None else read_plan(plan)
     study = _Study(env, tuple(map(Source.of, pieces)), written, options, Path.cwd())
