@@ -88,6 +88,7 @@ def test_what_cannot_be_compared_is_refused(cli):
     assert "osb" in cli(f"{QUICK} --advice typo.advice", status=2).err
     assert "`steps` is not" in cli(f"{QUICK} --advice right.advice --set steps=9", status=2).err
     assert "step 500" in cli(f"{QUICK} --advice right.advice --target 5", status=2).err
+    assert "Cannot write" in cli(f"{QUICK} --advice right.advice --out coin.py/x", status=2).err
     assert not Path("runs").exists()
     with pytest.raises(TutelageError, match="factory"):
         compare(gymnasium.make("CartPole-v1"), Path("pole.advice"))

@@ -11,6 +11,8 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
+from tutelage.errors import TutelageError
+
 Job = Mapping[str, Any]
 
 
@@ -41,7 +43,10 @@ def run_jobs(
     kept = len(distinct) - len(pending)
     report(kept, len(distinct))
     if pending:
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise TutelageError(f"Cannot write to {folder} ({error}). Choose another.") from error
         processes = min(workers or joblib.cpu_count(), len(pending))
         if warm and processes > 1:
             warm()
