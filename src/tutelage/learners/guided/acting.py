@@ -90,7 +90,7 @@ def observe(
 
 @kernel
 def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> None:
-    """Write expected returns. Slots that advice ranks lower are pushed below all the others."""
+    """Write the critic's values. Slots that advice ranks lower are pushed below all the others."""
     critic, first_slots, outputs = state.critic, state.ballot.first_slots, state.scratch.outputs[0]
     _appraise(state, percept, critic.average)
     consult(state, percept.reading)
