@@ -7,7 +7,7 @@ from tutelage import Agent
 from tutelage.circuit.wiring import wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book
-from tutelage.learners.base import RUNNING
+from tutelage.learners.base import RUNNING, TERMINATED
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.guided import critic
 from tutelage.learners.guided.advice import consult
@@ -59,7 +59,7 @@ def test_scores_are_expected_returns():
     driver = guided(schema=schema_of(box(1), 3), discount=0.5)
     for step in range(6000):
         action = driver.choose([step % 3])
-        driver.observe(action, 1 + action[0], *([] if step % 3 == 2 else [RUNNING]))
+        driver.observe(action, 1 + action[0], TERMINATED if step % 3 == 2 else RUNNING)
     expected = np.array([[2.25], [1.5], [0]]) + np.array([1, 2, 3])
     np.testing.assert_allclose(driver.policy([[0], [1], [2]]), expected, atol=0.25)
 
@@ -84,6 +84,15 @@ def test_advice_keeps_deciding_the_best_action_until_there_is_any_reward():
     driver = guided("IF obs[0] > 0 THEN 1 ELSE 2 END")
     driver.play(POINTS[:1000], lambda *_: 0)
     np.testing.assert_array_equal(driver.best(FRESH), np.where(FRESH[:, 0] > 0, 1, 2))
+
+
+def test_curiosity_alone_does_not_teach_the_learner_to_fear_endings():
+    driver = guided(schema=schema_of(box(2), 2))
+    for point in POINTS[:2000]:
+        action = driver.choose(point)
+        driver.observe(action, 0, TERMINATED if action[0] else RUNNING)
+    going_on, ending = driver.policy(FRESH).mean(axis=0)
+    assert ending > 0.5 * going_on > 0
 
 
 def test_wrong_advice_soon_guides_few_steps_and_is_overruled():

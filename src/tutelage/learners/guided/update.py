@@ -31,6 +31,7 @@ GAP_KEPT = 0.8  # of an action's shortfall is added to its target, which widens 
 
 _RECENT = 1000  # rows, from which a quarter of the stretches start
 _TRACE_WIDTH = 0.5  # the shortfall, in deviations of the values, that cuts a trace to 1/e
+_LEFT_AT_END = 0.8  # of a typical value is left after an ending, until there has been a reward
 _LOOP_STEPS = 4
 _LOOP_WEIGHT = 10.0
 _WEIGHT_DECAY = 0.07
@@ -113,6 +114,10 @@ def _find_targets(state: State, size: int) -> int:
         target, following = replay.rewards[row], replay.following[row]
         if following != TERMINAL:
             target += bonus(state.curiosity, replay.cells[following]) + tuning.discount * ahead
+        elif reward_unit(state.curiosity) == 0:
+            # While bonuses are all there is, an ending must cost few of them. Otherwise the
+            # learner would rather stay safe than search.
+            target += _LEFT_AT_END * centre
         trace = trace_decay * math.exp(-shortfall * (1 - GAP_KEPT) / _TRACE_WIDTH)
         ahead = value + min(trace, 1.0) * (target - value)
         lesson.targets[at] = target - GAP_KEPT * spread * shortfall
