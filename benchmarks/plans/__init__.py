@@ -1,0 +1,1 @@
+"""Plans on environments that others wrote, against learners that have none."""
