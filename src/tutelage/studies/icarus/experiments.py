@@ -1,7 +1,7 @@
 """The paper's three experiments, and programming by reward."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,7 +48,9 @@ def _cognitive_resource(results: Results) -> Finding:
         rises = all(_beats(more.final(), less.final()) for less, more in pairwise(arms))
         slower = estimate(
             lambda most, least, random: most.improves(random) / least.improves(random),
-            *(arms[-1], arms[0], random),
+            arms[-1],
+            arms[0],
+            random,
         )
         claims += [
             Claim(f"With {size} questions, the final reward rises with each level of w.", rises),
@@ -105,9 +107,8 @@ def _structure(results: Results) -> Finding:
     figure, (axes,) = plots.panels()
     for name, colour in zip(("structured", "flat"), COLOURS, strict=False):
         arm, random = results[name], results[f"{name} at random"]
-        level = estimate(lambda own, flat: own.reaches(flat.final), arm, flat)
-        if arm is flat:
-            level = estimate(lambda own: own.reaches(own.final), arm)
+        arms = [arm] if arm is flat else [arm, flat]  # the same seeds are resampled only once
+        level = estimate(lambda *curves: curves[0].reaches(curves[-1].final), *arms)
         steps = f"{level:,.0f}", f"{estimate(Curve.improves, arm, random):,.0f}"
         rows.append([name, f"{arm.pairs:,}", _mean(random.final()), _mean(arm.final()), *steps])
         _draw_curve(axes, arm, name, colour)
@@ -151,7 +152,11 @@ def _personalities(results: Results) -> Finding:
         )
         for name, arm in results.items()
     }
-    claims = []
+    distinct = all(
+        any(_beats(a, b) or _beats(b, a) for a, b in zip(first, second, strict=True))
+        for first, second in combinations(habits.values(), 2)
+    )
+    claims = [Claim("Every two drivers differ in at least one habit.", distinct)]
     figure, panels = plots.panels(1, len(HABITS))
     for index, ((name, habit), axes) in enumerate(zip(HABITS.items(), panels, strict=True)):
         others = [habits[other][index] for other in habits if other != name]
@@ -183,7 +188,7 @@ def _draw_curve(axes: Axes, arm: Drives, label: str, colour: str) -> None:
 
 def _questioners(orders: tuple[str, ...], resources: tuple[float, ...]) -> dict[str, Arm]:
     plans = [f"{order}-{size}" for size in SIZES for order in orders]
-    return {f"{plan} {w}": Arm(plan, resource=w) for plan in plans for w in resources}
+    return {f"{plan} {w}": Arm(plan, resource=w, seeds=3) for plan in plans for w in resources}
 
 
 EXPERIMENTS = {
@@ -191,7 +196,7 @@ EXPERIMENTS = {
         "Figure 3: cognitive resource",
         # Choosing at random, every one of these plans drives alike.
         _questioners(("aligned",), LOW_MEDIUM_HIGH)
-        | {"random": Arm("aligned-7", resource=0, at_random=True)},
+        | {"random": Arm("aligned-7", resource=0, at_random=True, seeds=3)},
         _cognitive_resource,
     ),
     "figure5": Experiment(
@@ -199,7 +204,7 @@ EXPERIMENTS = {
     ),
     "figure6": Experiment(
         "Figure 6: structured and flat plans",
-        {name: Arm(name, seeds=20) for name in ("structured", "flat")}
+        {name: Arm(name, seeds=10) for name in ("structured", "flat")}
         | {f"{name} at random": Arm(name, at_random=True) for name in ("structured", "flat")},
         _structure,
     ),
