@@ -176,10 +176,12 @@ def _draw(runs: Runs, tasks: Sequence[Task], file: Path) -> None:
         for arm, found in drawn.items():
             points = [[p for p in run.evaluations if p[0] <= 1.25 * window] for run in found]
             curves = [([x for x, _ in curve], [y for _, y in curve]) for curve in points]
-            plots.draw_seeds(axes, curves, f"{arm} ({len(found)} seeds)", _DRAWN[arm])
+            plots.draw_seeds(axes, curves, arm, _DRAWN[arm])
         plots.mark_target(axes, task.target)
         axes.set_xlim(right=window)
         plots.label_curves(axes, task.name, "evaluation return")
+        if axes is not panels[min(1, len(tasks) - 1)] and (legend := axes.get_legend()):
+            legend.remove()  # one is enough, and they would cover the curves
     for axes in panels[len(tasks) :]:
         axes.set_visible(False)
     plots.save(figure, file)
