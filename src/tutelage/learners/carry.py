@@ -1,6 +1,6 @@
 """Carrying what was learned into new arrays: after new advice, and from a checkpoint."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,13 +26,18 @@ def carry(source: NDArray[Any], target: NDArray[Any], old: Keys, new: Keys, axis
     target.swapaxes(0, axis)[targets] = source.swapaxes(0, axis)[sources]
 
 
-def overwrite(own: Arrays, saved: Mapping[str, NDArray[Any]]) -> None:
-    """Copy `saved` into `own`, or raise ValueError and change nothing if they do not fit."""
+def overwrite(own: Arrays, saved: Arrays, check: Callable[[Arrays], None] | None = None) -> None:
+    """Copy `saved` into `own`, or raise ValueError and change nothing if they do not fit.
+
+    `check` sees `saved` once its names, types and shapes are known to fit, and may refuse it too.
+    """
     if strays := own.keys() ^ saved.keys():
         raise ValueError(f"missing or unexpected arrays: {', '.join(sorted(strays))}")
     for name, array in own.items():
         expected, found = (f"{each.dtype}{list(each.shape)}" for each in (array, saved[name]))
         if found != expected:
             raise ValueError(f"the array {name} should be {expected}, but is {found}")
+    if check:
+        check(saved)
     for name, array in own.items():
         array[...] = saved[name]

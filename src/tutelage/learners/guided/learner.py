@@ -77,10 +77,7 @@ class Guided:
 
     def restore(self, arrays: Arrays) -> None:
         own = self._lasting(len(arrays.get("replay.following", ())))
-        checked = {name: np.empty_like(array) for name, array in own.items()}
-        overwrite(checked, arrays)
-        self._check_indices(checked)
-        overwrite(own, checked)
+        overwrite(own, arrays, self._check_indices)
 
     def _welcome(self, wiring: Wiring) -> None:
         """Put the advice on trial afresh, if it suggests anything that it did not before."""

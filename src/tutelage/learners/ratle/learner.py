@@ -61,11 +61,7 @@ class Ratle:
         return {name: array.copy() for name, array in self._lasting().items()}
 
     def restore(self, arrays: Arrays) -> None:
-        own = self._lasting()
-        checked = {name: np.empty_like(array) for name, array in own.items()}
-        overwrite(checked, arrays)
-        self._check_indices(checked)
-        overwrite(own, checked)
+        overwrite(self._lasting(), arrays, self._check_indices)
 
     def _build(self, wiring: Wiring, gauges: Any, stream: Any) -> None:
         layout, chosen, lanes = self._layout, self._settings, self._lanes
