@@ -15,6 +15,7 @@ from tutelage.agent.advisers import Adviser, check_adviser
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handles import Handle
+from tutelage.agent.ledger import Usage
 from tutelage.agent.player import Override
 from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import State
@@ -201,6 +202,11 @@ class Agent:
             with self._at_random(seed, None) as (arena, learner):
                 return planning.check(arena, learner, episodes)
         return checking.check(self._arena(seed, None, learner=False), episodes)
+
+    def usage(self) -> list[Usage]:
+        """How often each rule has applied and been followed in training. This plays nothing."""
+        ledger = self._engine.trainer.ledger
+        return [ledger.usage(index) for index in range(len(ledger.rules))]
 
     def predict(
         self,

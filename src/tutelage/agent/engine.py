@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tutelage.agent import advisers
+from tutelage.agent.arrivals import Arrivals
 from tutelage.agent.counsel import Advice, Counsel, restored
 from tutelage.agent.handles import Handle
 from tutelage.agent.notices import log
@@ -43,6 +44,7 @@ class Engine:
         self.counsel = Counsel(setup.first_book(self.schema))
         self.trainer = Trainer(self.codec, self.counsel, setup.seed, setup.lanes)
         self.checks = Checks()
+        self.arrivals = Arrivals()
         self.eval_steps = 0
         self.trained_under_masks = False
         self.borrowed = False  # whether anything has been borrowed since training last ran
@@ -117,6 +119,7 @@ class Engine:
         counsel = counsel.at(self.trainer.steps)
         if counsel.book is not self.counsel.book or counsel.plan is not self.counsel.plan:
             self.trainer.advise(counsel)
+            self.arrivals.note(self.counsel, counsel, self.trainer.steps, vars(self).get("learner"))
             if "learner" in vars(self):
                 self.learner.advise(counsel.wiring)
             vars(self).pop("handle", None)
@@ -173,10 +176,16 @@ class Engine:
             "eval_steps": self.eval_steps,
             "trained_under_masks": self.trained_under_masks,
             "checks": asdict(self.checks),
+            "arrivals": self.arrivals.record(),
         }
         advice = [{**asdict(entry), "given": True} for entry in self.counsel.history]
         advice += [{**asdict(entry), "given": False} for entry in self.counsel.pending]
-        parts = {"learner": self.learner.arrays(), "trainer": self.trainer.arrays()}
+        parts = {
+            "learner": self.learner.arrays(),
+            "trainer": self.trainer.arrays(),
+            "ledger": self.trainer.ledger.arrays(),
+            "past": self.arrivals.arrays(),
+        }
         arrays = {f"{part}/{k}": v for part, group in parts.items() for k, v in group.items()}
         return Snapshot(asdict(self.setup), progress, advice, arrays, self.trainer.log)
 
@@ -214,10 +223,14 @@ class Engine:
                     missing.append(advice.source)
         if missing:
             raise MissingCodeError(None if has_env else self.setup.needed_env, tuple(missing))
-        self.adopt(restored(self.counsel.book, history, pending, functions))
+        first = self.counsel.book
+        self.adopt(restored(first, history, pending, functions))
         self.follow_plan()
         self.learner.restore(_part(snapshot.arrays, "learner/"))
         self.trainer.restore(_part(snapshot.arrays, "trainer/"), snapshot.episodes)
+        self.trainer.ledger.restore(_part(snapshot.arrays, "ledger/"), self.trainer.steps)
+        pasts = _part(snapshot.arrays, "past/")
+        self.arrivals.restore(snapshot.progress.get("arrivals"), pasts, first, self.counsel)
         self.eval_steps = snapshot.progress["eval_steps"]
         self.trained_under_masks = snapshot.progress["trained_under_masks"]
         self.checks = Checks(**snapshot.progress["checks"])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tutelage.agent.counting import Counters, count
 from tutelage.agent.handles import Handle, contents
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.sense import advised, remember, restrict, sense
@@ -45,6 +46,7 @@ class Seat(NamedTuple):
     stream: Stream
     tally: Doubles
     trail: NDArray[np.int32]  # the episode's actions, as far as they fit
+    counters: Counters
 
 
 @internal
@@ -67,6 +69,7 @@ def perceive(handle: Handle[Seat]) -> int:
 def commit(handle: Handle[Seat], reward: float) -> None:
     """Move the episode past the seat's action."""
     seat = contents(handle)
+    count(seat.counters, seat.circuit, seat.percept.reading, seat.action)
     remember(seat.circuit, seat.memory, seat.percept.reading, seat.action)
     length = int(seat.tally[LENGTH])
     for component in range(len(seat.action)):

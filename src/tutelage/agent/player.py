@@ -11,6 +11,7 @@ from tutelage.agent import advisers
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat
+from tutelage.agent.ledger import Ledger
 from tutelage.agent.results import StateError
 from tutelage.arrays import Ints
 from tutelage.circuit.layout import NEVER
@@ -31,6 +32,7 @@ class Player:
             memories and the previous action are views of it.
         running: Whether an episode is under way.
         consults: Whether `consult` has anything to do.
+        ledger: Where its steps are counted. It is blank until `keep` is called.
         info_seen: The places in `info` that advice reads and that have held a number.
     """
 
@@ -53,6 +55,7 @@ class Player:
         self.counsel = counsel
         self.wiring = wiring = counsel.wiring
         self.consults = bool(wiring.info_inputs or wiring.function_inputs)
+        self.ledger = Ledger(wiring, blank=True)
         self.inputs = np.zeros(wiring.input_size)
         components = len(self.action)
         self.carried = np.zeros(components + wiring.memory_size + learner_memory)
@@ -83,6 +86,7 @@ class Player:
                 self.stream,
                 self.tally,
                 self.trail,
+                self.ledger.counters,
             )
         )
 
@@ -99,6 +103,11 @@ class Player:
         self.lane = lane
         self.observation, self.mask = world.observations[lane], world.masks[lane]
         self.action = actions[lane]
+        vars(self).pop("handle", None)
+
+    def keep(self, ledger: Ledger) -> None:
+        """Count the rules' use in `ledger`, until the advice changes."""
+        self.ledger = ledger
         vars(self).pop("handle", None)
 
     def rewire(self, counsel: Counsel) -> None:

@@ -10,6 +10,7 @@ from tutelage.agent.compiled import CompiledLoop
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, digest, explore
+from tutelage.agent.ledger import Ledger
 from tutelage.agent.notices import log
 from tutelage.agent.player import Override, Player
 from tutelage.agent.results import StateError
@@ -38,6 +39,7 @@ class Trainer:
         self.players = [Player(codec, counsel, trail=trail) for _ in range(lanes)]
         self.steps = 0
         self.log = EpisodeLog()
+        self.ledger = Ledger(counsel.wiring)
         self._actions = np.zeros((lanes, components), np.int64)
         self._seeds = stream_for(Purpose.TRAINING, seed)
         self._seed = np.zeros(1, np.int64)  # the current episode's
@@ -61,9 +63,12 @@ class Trainer:
         if any(player.running for player in self.players):
             advisers.reset(fresh)
         lanes = [advisers.for_lane(fresh, lane == 0) for lane in range(len(self.players))]
+        old, self.ledger = self.ledger, Ledger(counsel.wiring, self.steps)
+        self.ledger.inherit(old)
         for player, own in zip(self.players, lanes, strict=True):
             player.advisers = player.advisers | own
             player.rewire(counsel)
+            player.keep(self.ledger)
 
     def advance(
         self, learner: Handle[Any], until: int, one_episode: bool, override: Override | None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tutelage.arrays import Doubles
+from tutelage.arrays import Doubles, Ints
 from tutelage.circuit import layout, opcodes
 from tutelage.circuit.assembler import Assembler, Memory, ints
 from tutelage.circuit.features import Feature, features_of
@@ -40,6 +40,8 @@ class Wiring:
         unit_keys, vote_keys: The same for the same unit or vote in any wiring.
         memory_cells: Which part of memory serves what.
         sensors: Where each number that a plan reads is, in `Reading.values`.
+        triggers: Where rules do something other than vote, such as INFER: rows of the rule, a
+            unit and whether it is negated, in order of rule.
     """
 
     book: Book
@@ -53,6 +55,7 @@ class Wiring:
     memory_size: int
     memory_cells: dict[str, slice]
     sensors: dict[Node, int]
+    triggers: Ints
 
     def new_reading(self) -> Reading:
         program, units = self.circuit.program, len(self.unit_keys)
@@ -129,10 +132,11 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     schema = book.schema
     first_slots, starts = schema.first_slots, [space.start for space in schema.components]
     graph = Graph(book.terms)
-    votes, vote_keys, conclusions = [], [], []
+    votes, vote_keys, conclusions, triggers = [], [], [], []
     for index, rule in enumerate(book.rules):
-        for term, _ in rule.inferences:
+        for term, condition in rule.inferences:
             graph.link(nodes.term(term), rule.piece)
+            triggers.append((index, *graph.link(condition, book.terms[term][condition])))
         for conclusion in rule.conclusions:
             votes.append(
                 (graph.unit(conclusion.condition, rule.piece), _MOODS[conclusion.mood], index)
@@ -186,6 +190,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         memory.size,
         memory.cells,
         {n: len(registers) + inferred[n] if n.inferred else registers[n] for n in sensors},
+        ints(triggers, 3),
     )
 
 
