@@ -110,10 +110,10 @@ class Player:
         self.ledger = ledger
         vars(self).pop("handle", None)
 
-    def rewire(self, counsel: Counsel) -> None:
+    def rewire(self, counsel: Counsel, learner_memory: int = 0) -> None:
         """Go on with the same episode under later advice."""
         memory, previous = counsel.wiring.carry_memory(self.wiring, self.memory), self.previous
-        self._lay_out(counsel, 0)
+        self._lay_out(counsel, learner_memory)
         self.memory[:], self.previous[:] = memory, previous
 
     def start(self) -> None:

@@ -115,19 +115,7 @@ class Predictor:
         if memory:  # looking must not move a controller on
             memory = memory._replace(advisers=advisers.copies(memory.advisers) or memory.advisers)
         self._choose(observation, memory, info, mask)
-        seat, book = player.handle.value, player.counsel.book
-        names = [book.action_name(slot) for slot in range(len(seat.scores))]
-        allowed = seat.percept.allowed
-        rules: dict[str, dict[str, None]] = defaultdict(dict)
-        for rule, kind, slot in player.votes():
-            rules[book.rules[rule].label][_VERBS[kind] + names[slot]] = None
-        return Explanation(
-            self._codec.action(player.action),
-            self._kind,
-            {names[slot]: seat.scores.item(slot) for slot in np.flatnonzero(allowed)},
-            tuple(names[slot] for slot in np.flatnonzero(~allowed)),
-            {label: tuple(says) for label, says in rules.items()},
-        )
+        return explanation(player, self._kind)
 
     def _act(
         self, observation: Any, memory: Memory | None, best: bool, info: Any, mask: Any
@@ -185,6 +173,23 @@ class Predictor:
             memory = memory[: earlier.wiring.memory_size]
             player.memory[:] = player.wiring.carry_memory(earlier.wiring, memory)
             player.advisers = player.advisers | earlier.advisers
+
+
+def explanation(player: Player, kind: str) -> Explanation:
+    """The choice that `exploit` has just made for `player`, whose scores are of that `kind`."""
+    seat, book = player.handle.value, player.counsel.book
+    names = [book.action_name(slot) for slot in range(len(seat.scores))]
+    allowed = seat.percept.allowed
+    rules: dict[str, dict[str, None]] = defaultdict(dict)
+    for rule, mood, slot in player.votes():
+        rules[book.rules[rule].label][_VERBS[mood] + names[slot]] = None
+    return Explanation(
+        player.codec.action(player.action),
+        kind,
+        {names[slot]: seat.scores.item(slot) for slot in np.flatnonzero(allowed)},
+        tuple(names[slot] for slot in np.flatnonzero(~allowed)),
+        {label: tuple(says) for label, says in rules.items()},
+    )
 
 
 def _only(state: State | None, start: Any) -> Memory | None:

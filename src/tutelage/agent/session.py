@@ -166,8 +166,10 @@ class Session:
             progress = Progress(
                 *counts, episodes.recent_return, self._called - self._began, self._score
             )
-            answer = self.callback(progress)
+            counsel, answer = engine.counsel, self.callback(progress)
             self._dismissed = answer is not None and not answer
+            if engine.counsel is not counsel:  # advice that was typed cannot be had by retraining
+                self._save()
 
     def _save_if_due(self) -> None:
         if time.monotonic() - self._saved >= CHECKPOINT_PERIOD:

@@ -54,12 +54,12 @@ class EpisodeLog:
     def recent_return(self) -> float | None:
         return statistics.fmean(total for total, _ in self.recent) if self.recent else None
 
-    def table(self) -> NDArray[np.void]:
-        """Every episode, as a structured array."""
-        if not self.count:
+    def table(self, size: int = 0) -> NDArray[np.void]:
+        """The episodes since the log had that `size`, by default all, as a structured array."""
+        text = b"".join(self.blocks(max(size, len(_HEADER))))
+        if not text:
             return np.empty(0, _COLUMNS)
-        text = io.BytesIO(b"".join(self.blocks(len(_HEADER))))
-        return np.loadtxt(text, _COLUMNS, delimiter=",", ndmin=1)
+        return np.loadtxt(io.BytesIO(text), _COLUMNS, delimiter=",", ndmin=1)
 
     def blocks(self, start: int) -> Iterator[bytes]:
         """The CSV text from byte `start` on."""
