@@ -62,6 +62,15 @@ class Counsel:
         """The functions that have arrived."""
         return {label: self.functions[label] for label in self.wiring.function_inputs}
 
+    @property
+    def function_entries(self) -> dict[str, Advice]:
+        """The advice that gave each function which is in force or has yet to arrive, by label."""
+        labels = {*self.book.inputs, *(advice.label for advice in self.pending)}
+        entries = (*self.history, *self.pending)
+        return {
+            advice.label: advice for advice in entries if advice.label and advice.label in labels
+        }
+
     def taking(
         self, advice: AnyAdvice, step: int, now: int, source: str | None, suggestions: bool
     ) -> "Counsel":
@@ -79,7 +88,8 @@ class Counsel:
             entry = Advice(step, source, advice, suggestions=suggestions)
         else:
             check_adviser(advice)
-            if not suggestions or any(is_same(advice, f, source) for f in functions.values()):
+            standing = self.at(step).functions.values()
+            if not suggestions or any(is_same(advice, f, source) for f in standing):
                 return self
             label = self._free_label(name_of(advice))
             entry = Advice(step, source or source_of(advice), None, label, name_of(advice))
@@ -96,7 +106,8 @@ class Counsel:
             self.plan.admit(after)
             self.plan.admit(last)
         if step == now:
-            return Counsel(after, (*self.history, *earlier, entry), later, functions, self.plan)
+            history = (*self.history, *earlier, entry)
+            return Counsel(after, history, later, functions, self.plan)._tidied()
         return replace(self, pending=(*earlier, entry, *later), functions=functions)
 
     def at(self, step: int) -> "Counsel":
@@ -106,12 +117,16 @@ class Counsel:
             return self
         book = _extended(self.book, due)
         history, pending = (*self.history, *due), self.pending[len(due) :]
-        return replace(self, book=book, history=history, pending=pending)
+        return replace(self, book=book, history=history, pending=pending)._tidied()
 
     def with_plan(self, text: str, source: str) -> "Counsel":
         from tutelage.plans.plan import compile_plan
 
         return replace(self, plan=compile_plan(text, self.book, source))
+
+    def _tidied(self) -> "Counsel":
+        """Without the functions that have been forgotten."""
+        return replace(self, functions={k: self.functions[k] for k in self.function_entries})
 
     def _free_label(self, name: str) -> str:
         taken = {label.casefold() for label in self.functions}

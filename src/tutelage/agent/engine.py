@@ -213,18 +213,17 @@ class Engine:
         pending: list[Advice] = []
         for entry in snapshot.advice:
             (history if entry.pop("given") else pending).append(Advice(**entry))
-        functions, missing = {}, []
-        for advice in (*history, *pending):
-            if advice.label is not None:
-                names = [advisers.name_of(function) for function in offered]
-                if advice.function in names:
-                    functions[advice.label] = offered.pop(names.index(advice.function))
-                else:
-                    missing.append(advice.source)
+        first = self.counsel.book
+        counsel, missing = restored(first, history, pending, {}), []
+        for label, advice in counsel.function_entries.items():
+            names = [advisers.name_of(function) for function in offered]
+            if advice.function in names:
+                counsel.functions[label] = offered.pop(names.index(advice.function))
+            else:
+                missing.append(advice.source)
         if missing:
             raise MissingCodeError(None if has_env else self.setup.needed_env, tuple(missing))
-        first = self.counsel.book
-        self.adopt(restored(first, history, pending, functions))
+        self.adopt(counsel)
         self.follow_plan()
         self.learner.restore(_part(snapshot.arrays, "learner/"))
         self.trainer.restore(_part(snapshot.arrays, "trainer/"), snapshot.episodes)

@@ -172,7 +172,12 @@ class Predictor:
             player.previous[:] = previous.view(np.int64)
             memory = memory[: earlier.wiring.memory_size]
             player.memory[:] = player.wiring.carry_memory(earlier.wiring, memory)
-            player.advisers = player.advisers | earlier.advisers
+            standing = {rule.identity for rule in player.counsel.book.rules}
+            player.advisers = player.advisers | {
+                label: adviser
+                for label, adviser in earlier.advisers.items()
+                if earlier.wiring.book.rule(label).identity in standing
+            }
 
 
 def explanation(player: Player, kind: str) -> Explanation:

@@ -66,7 +66,8 @@ class Trainer:
         old, self.ledger = self.ledger, Ledger(counsel.wiring, self.steps)
         self.ledger.inherit(old)
         for player, own in zip(self.players, lanes, strict=True):
-            player.advisers = player.advisers | own
+            both = player.advisers | own
+            player.advisers = {label: both[label] for label in counsel.advisers}
             player.rewire(counsel)
             player.keep(self.ledger)
 

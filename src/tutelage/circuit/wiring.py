@@ -34,7 +34,7 @@ class Wiring:
     """Compiled advice.
 
     Attributes:
-        input_size: The flat observation comes first. Later advice only appends inputs.
+        input_size: The flat observation comes first. Only FORGET moves the other inputs.
         info_inputs: The fields to copy from `info` on each step, and where each starts.
         function_inputs: Where each function's suggestion goes: per component, a slot or -1.
         unit_keys, vote_keys: The same for the same unit or vote in any wiring.
@@ -141,7 +141,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
             votes.append(
                 (graph.unit(conclusion.condition, rule.piece), _MOODS[conclusion.mood], index)
             )
-            vote_keys.append(nodes.digest(rule.key, conclusion.key))
+            vote_keys.append(nodes.digest(rule.identity, conclusion.key))
             conclusions.append(conclusion)
     inferred = {node: graph.unit(node, 0) for node in sensors if node.inferred}
     units = graph.finish()

@@ -1,18 +1,19 @@
 """All the advice that an agent has been given."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 from tutelage.errors import TutelageError
-from tutelage.language import actions, checker, limits
+from tutelage.language import checker, limits, nodes
 from tutelage.language.checker import Declarations, Draft, Terms
-from tutelage.language.diagnostics import Span
+from tutelage.language.diagnostics import Span, listing
+from tutelage.language.edits import Revision
 from tutelage.language.parser import parse
-from tutelage.language.rules import Rule, function_rule
+from tutelage.language.rules import Inference, Rule, function_rule
 from tutelage.language.scope import Definition, NameKey, Scope, key_of
-from tutelage.language.syntax import Declaration, RuleText
-from tutelage.language.values import Choice, Part
+from tutelage.language.spelling import action_names
+from tutelage.language.syntax import Amendment, Declaration, Forget, RuleText
 from tutelage.schema import Field, Schema
 
 
@@ -20,7 +21,8 @@ class Book:
     """Checked advice for one environment. A book never changes: adding to it makes another.
 
     A later declaration of a name replaces the earlier one in every rule, and a later definition of
-    a term joins the earlier ones. Neither may change what a NEVER depends on.
+    a term joins the earlier ones. Neither may change what a NEVER depends on. Edits act on the
+    book as it was before their piece of advice, and leave the other rules' labels as they are.
     """
 
     def __init__(self, schema: Schema):
@@ -30,6 +32,9 @@ class Book:
         self._declarations: Declarations = {}
         self._drafts: dict[object, Draft] = {}
         self._rules: dict[object, Rule] = {}  # under its draft's identity, or its function's label
+        self._labels: dict[object, str] = {}  # of the rules that were here when others left
+        self._departed = 0  # how many rules have left, which later ones are numbered past
+        self._gone: frozenset[str] = frozenset()  # see `Revision`
 
     def add(self, text: str, source: str = "<advice>", *, shipped: bool = False) -> "Book":
         """The book with `text` added, or this very book if it holds that text already.
@@ -46,27 +51,13 @@ class Book:
         if shipped:
             return self._with_shipped(declared, texts)
 
-        declared = {key: d for key, d in declared.items() if not self._has_declaration(key, d)}
-        drafts = checker.drafts(texts, self._scope, declared, self._room(texts), len(self._rules))
-        new = {d.identity: d for d in drafts if not self._has_draft(d)}
-        if not declared and not new:
-            return self
-
-        book = self._copy()
-        book._declarations |= declared
-        book._drafts |= new
-        changed = {key: d.names[0].span for key, d in declared.items()}
-        terms = {key_of("term", name): span for d in new.values() for name, span in d.terms()}
-        coined = {key for key in terms if key[1] not in self.terms}
-        if self._scope.consulted.isdisjoint(changed.keys() | coined):
-            rules = checker.check(book._scope, declared, list(new.values()))
-            book._rules |= zip(new, rules, strict=True)
-        else:
-            book._check_again()
-        if terms:
-            checker.refuse_circles(book.terms, list(new.values()))
-        self._protect_constraints(book, changed | terms)
-        return book
+        if edits := [s for s in statements if isinstance(s, Forget | Amendment)]:
+            rules = [*self.rules, *self._rules.values()]
+            revision = Revision(rules, self._declarations, self._scope, self._gone)
+            texts = revision.apply(edits) + texts
+            if revision.rules or revision.names:
+                return self._revised(revision, declared, texts)
+        return self._extended(declared, texts)
 
     def add_function(self, label: str) -> "Book":
         """The book with a rule for a Python function, whose suggestions arrive as inputs."""
@@ -76,7 +67,28 @@ class Book:
             raise TutelageError(f"A rule is already labelled `{label}`. Rename the function.")
         book = self._copy()
         book._scope.inputs.setdefault(label)
-        book._rules[label] = function_rule(label, self.schema)
+        book._rules[label] = function_rule(label, self.schema, self._next_piece)
+        return book
+
+    def without(self, *labels: str) -> "Book":
+        """For a trial: these rules stay in their places, but say nothing.
+
+        A term that only they infer is false. NEVERs stay, and so does whatever those depend on.
+        """
+        rules = list(self._rules.values())
+        keys = {self.rule(label).key for label in labels}
+        guarded = checker.dependencies(self._scope, rules, [r for r in rules if r.is_constraint])
+        book = self._keeping(self._rules)
+        for identity, rule in self._rules.items():
+            if rule.key in keys:
+                inferences = tuple(
+                    Inference(term, nodes.FALSE)
+                    if not rule.is_constraint and key_of("term", term) not in guarded
+                    else Inference(term, condition)
+                    for term, condition in rule.inferences
+                )
+                silent = replace(checker.muted(rule), inferences=inferences, stands_for=rule.key)
+                book._rules[identity] = silent
         return book
 
     def without_suggestions(self) -> "Book":
@@ -84,12 +96,14 @@ class Book:
         rules = list(self._rules.values())
         users: list[Rule | Definition] = [*self.names, *(r for r in rules if r.is_constraint)]
         needed = checker.dependencies(self._scope, rules, users)
-        book = self._copy()
-        book._rules = {
+        kept = {
             identity: checker.muted(rule)
             for identity, rule in self._rules.items()
             if rule.is_constraint or any(key_of("term", t) in needed for t, _ in rule.inferences)
         }
+        book = self._keeping(kept)
+        book._rules = kept
+        book._gone |= {rule.label.casefold() for rule in self.rules}
         book._drafts = {i: replace(self._drafts[i], muted=True) for i in book._rules}
         book._scope.definitions = {
             key: definition
@@ -101,18 +115,31 @@ class Book:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """The rules in order of arrival. Of those that mean the same, only the first."""
-        distinct: dict[str, Rule] = {}
-        for rule in self._rules.values():
-            distinct.setdefault(rule.key, rule)
+        distinct: dict[str, tuple[Rule, str]] = {}
+        for identity, rule in self._rules.items():
+            distinct.setdefault(rule.key, (rule, self._labels.get(identity, rule.label)))
         rules: dict[str, Rule] = {}
         repeats: dict[str, int] = {}
-        for number, rule in enumerate(distinct.values(), 1):
-            label = wanted = rule.label or f"rule_{number}"
+        for number, (rule, given) in enumerate(distinct.values(), 1 + self._departed):
+            label = wanted = given or f"rule_{number}"
             while label in rules:
                 repeats[wanted] = repeats.get(wanted, 1) + 1
                 label = f"{wanted}_{repeats[wanted]}"
             rules[label] = rule if label == rule.label else replace(rule, label=label)
         return tuple(rules.values())
+
+    def rule(self, label: str) -> Rule:
+        """The rule with this very label."""
+        for rule in self.rules:
+            if rule.label == label:
+                return rule
+        labels = listing(rule.label for rule in self.rules) or "none"
+        raise TutelageError(f"There is no rule `{label}`. The rules are: {labels}.")
+
+    @property
+    def declarations(self) -> tuple[str, ...]:
+        """The user's declarations that are in force, as text."""
+        return tuple(dict.fromkeys(d.span.text for d in self._declarations.values()))
 
     @cached_property
     def terms(self) -> Terms:
@@ -135,35 +162,106 @@ class Book:
 
     @cached_property
     def _action_names(self) -> list[str]:
-        components = self.schema.components
-        parts: dict[int, str] = {}
-        slots: dict[int, str] = {}
-        values: dict[float, list[str]] = {}
-        # The user's first name for a thing comes last, and so wins.
-        for name in sorted(self.names, key=lambda name: name.shipped)[::-1]:
-            if isinstance(name.meaning, Part):
-                parts[name.meaning.component] = name.name
-            elif isinstance(name.meaning, Choice) and len(name.meaning.settings) == 1:
-                setting = name.meaning.settings[0]
-                if setting.value.is_constant and setting.component is None:
-                    values.setdefault(setting.value.data, []).append(name.name)
-                elif setting.value.is_constant:
-                    slots[actions.slot(self.schema, setting)] = name.name
+        return action_names(self.schema, self.names)
 
-        def spellings() -> Iterator[str]:
-            for index, space in enumerate(components):
-                part = parts.get(index, f"action[{index}]")
-                for value in range(space.start, space.start + space.size):
-                    word = values[value][0] if len(values.get(value, ())) == 1 else value
-                    yield f"{part} = {word}" if self.schema.compound else str(value)
+    def _extended(self, declared: Declarations, texts: list[RuleText]) -> "Book":
+        declared, new = self._news(declared, texts)
+        if not declared and not new:
+            return self
+        book = self._copy()
+        book._declarations |= declared
+        book._drafts |= new
+        changed, terms = _spans(declared), _terms(new)
+        coined = {key for key in terms if key[1] not in self.terms}
+        if self._scope.consulted.isdisjoint(changed.keys() | coined):
+            rules = checker.check(book._scope, declared, list(new.values()))
+            book._rules |= zip(new, rules, strict=True)
+        else:
+            book._check_again()
+        if terms:
+            checker.refuse_circles(book.terms, list(new.values()))
+        self._protect_constraints(book, changed | terms)
+        return book
 
-        return [slots.get(slot, spelling) for slot, spelling in enumerate(spellings())]
+    def _revised(self, revision: Revision, declared: Declarations, texts: list[RuleText]) -> "Book":
+        rest = self._keeping({i for i, r in self._rules.items() if r.key not in revision.rules})
+        rest._declarations = {
+            k: d for k, d in self._declarations.items() if k not in revision.names
+        }
+        declared, new = rest._news(declared, texts)
+        leaving = {rule.key: rule for rule in self.rules if rule.key in revision.rules}
+        lost = revision.names | {
+            key_of("term", term): revision.rules[key]
+            for key, rule in leaving.items()
+            for term, _ in rule.inferences
+        }
+        rest._refuse_orphans(lost, declared, _terms(new))
+
+        book = rest._copy()
+        book._gone = frozenset(revision.gone)
+        book._declarations |= declared
+        book._drafts |= new
+        functions = (rule.label for rule in book._rules.values() if rule.is_function)
+        book._scope.inputs = self._shipped.inputs | dict.fromkeys(functions)
+        book._check_again()
+        for identity, draft in new.items():
+            # A rule that comes straight back is the same rule, with all that was learned of it.
+            if old := leaving.get((rule := book._rules[identity]).key):
+                book._drafts[identity] = replace(draft, piece=old.piece)
+                book._rules[identity] = replace(rule, piece=old.piece)
+                book._labels[identity] = rule.label or old.label
+        if _terms(new):
+            checker.refuse_circles(book.terms, list(new.values()))
+        rest._protect_constraints(book, lost | _spans(declared) | _terms(new), self)
+        same = {r.written for r in book.rules} == {r.written for r in self.rules}
+        return self if same and set(book.declarations) == set(self.declarations) else book
+
+    def _news(
+        self, declared: Declarations, texts: list[RuleText]
+    ) -> tuple[Declarations, dict[object, Draft]]:
+        """The statements that the book lacks."""
+        declared = {key: d for key, d in declared.items() if not self._has_declaration(key, d)}
+        drafts = checker.drafts(texts, self._scope, declared, self._room(texts), self._next_piece)
+        return declared, {d.identity: d for d in drafts if not self._has_draft(d)}
+
+    @property
+    def _next_piece(self) -> int:
+        return len(self._rules) + self._departed
+
+    def _keeping(self, identities: Container[object]) -> "Book":
+        """The book with only these rules, under the labels that they have. Its scope is stale."""
+        book = self._copy()
+        labels = {rule.key: rule.label for rule in self.rules}
+        book._rules = {i: rule for i, rule in self._rules.items() if i in identities}
+        book._drafts = {i: draft for i, draft in self._drafts.items() if i in identities}
+        book._labels = {i: labels[rule.key] for i, rule in book._rules.items()}
+        book._departed += len(self._rules) - len(book._rules)
+        return book
+
+    def _refuse_orphans(
+        self, lost: dict[NameKey, Span], declared: Declarations, terms: Mapping[NameKey, Span]
+    ) -> None:
+        """Refuse to lose a name that is still in use, unless it is `declared` or inferred anew."""
+        kept = {*declared, *terms, *(key_of("term", term) for term in self.terms)}
+        users = [(rule.label, rule.uses) for rule in self.rules] + [
+            (definition.name, definition.uses)
+            for key, definition in self._scope.definitions.items()
+            if key in self._declarations and key not in declared
+        ]
+        for key, span in lost.items():
+            if key not in kept and (names := [name for name, uses in users if key in uses]):
+                raise span.error(
+                    f"`{self._scope.definitions[key].name}` would lose its meaning, and is still "
+                    f"used by {listing(names)}.",
+                    f"Write FORGET {listing(names)} too, or define it anew in this same advice.",
+                )
 
     def _copy(self) -> "Book":
         book = Book(self.schema)
         book._shipped, book._scope = self._shipped, self._scope.copy()
         book._declarations, book._drafts = dict(self._declarations), dict(self._drafts)
-        book._rules = dict(self._rules)
+        book._rules, book._labels = dict(self._rules), dict(self._labels)
+        book._departed, book._gone = self._departed, self._gone
         return book
 
     def _has_declaration(self, key: NameKey, declaration: Declaration) -> bool:
@@ -190,7 +288,7 @@ class Book:
             scope.definitions[key] = replace(scope.definitions[key], uses=frozenset(), shipped=True)
         scope.consulted = set()
         book._check_again()
-        self._protect_constraints(book, {key: d.names[0].span for key, d in declared.items()})
+        self._protect_constraints(book, _spans(declared))
         return book
 
     def _check_again(self) -> None:
@@ -201,18 +299,22 @@ class Book:
         rules = checker.check(self._scope, self._declarations, list(self._drafts.values()))
         self._rules |= zip(self._drafts, rules, strict=True)
 
-    def _protect_constraints(self, book: "Book", changed: dict[NameKey, Span]) -> None:
+    def _protect_constraints(
+        self, book: "Book", changed: dict[NameKey, Span], earlier: "Book | None" = None
+    ) -> None:
+        """Refuse `book` if it changes what this one's NEVERs mean, here or in an `earlier` one."""
         if self._scope.consulted.isdisjoint(changed):
             return
         rules = list(self._rules.values())
         guarded = checker.dependencies(self._scope, rules, [r for r in rules if r.is_constraint])
         for key, span in changed.items():
-            if key in guarded and self._meaning(key) != book._meaning(key):
+            if key in guarded and (earlier or self)._meaning(key) != book._meaning(key):
                 rule = guarded[key]
+                verb = "redefined" if span.text.casefold() == key[1] else "changed"
                 raise span.error(
-                    f"{span.quoted} cannot be redefined: the NEVER rule at {rule.source}:"
+                    f"{span.quoted} cannot be {verb}: the NEVER rule at {rule.source}:"
                     f"{rule.line} depends on it.",
-                    "Give the new definition another name.",
+                    "Give any new definition another name, or FORGET that rule too.",
                 )
 
     def _meaning(self, key: NameKey) -> object:
@@ -220,3 +322,11 @@ class Book:
         if definition and definition.kind == "term":
             return set(self.terms[key[1]])
         return definition and definition.meaning
+
+
+def _spans(declared: Declarations) -> dict[NameKey, Span]:
+    return {key: declaration.names[0].span for key, declaration in declared.items()}
+
+
+def _terms(drafts: Mapping[object, Draft]) -> dict[NameKey, Span]:
+    return {key_of("term", name): span for d in drafts.values() for name, span in d.terms()}

@@ -58,6 +58,12 @@ class Builder:
         where = _clauses(parts).get("WHERE")
         return syntax.Table(_span(parts), _built(parts[:-1] if where else parts), where)
 
+    def forget(self, parts: Parts) -> syntax.Forget:
+        return syntax.Forget(_span(parts), _names(parts))
+
+    def amendment(self, parts: Parts) -> syntax.Amendment:
+        return syntax.Amendment(_span(parts), parts[0].type == "ADD", parts[1], _name(parts[3]))
+
     def rule(self, parts: Parts) -> syntax.RuleText:
         label = parts[0][:-1].rstrip() if len(parts) == 2 else None
         return syntax.RuleText(_span(parts), label, parts[-1])

@@ -37,10 +37,11 @@ class AdviceError(TutelageError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Source:
-    """One piece of advice, and what to call it."""
+    """One piece of advice, and what to call it. Text that an edit made blames that `origin`."""
 
     name: str
     text: str
+    origin: "Span | None" = None
 
 
 class Span(NamedTuple):
@@ -55,6 +56,10 @@ class Span(NamedTuple):
         return self.source.text[self.start : self.end]
 
     @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
     def quoted(self) -> str:
         """The text on one short line, in backquotes."""
         text = " ".join(self.text.split())
@@ -62,13 +67,14 @@ class Span(NamedTuple):
 
     def error(self, message: str, fix: str, suggestions: Iterable[str] = ()) -> AdviceError:
         """The error that marks this span, as far as its first line goes."""
+        if self.source.origin:
+            return self.source.origin.error(message, fix)
         text = self.source.text
         line_start = text.rfind("\n", 0, self.start) + 1
         line_text = text[line_start:].partition("\n")[0]
         column = self.start - line_start
         length = max(1, min(self.end - self.start, len(line_text) - column))
-        line = text.count("\n", 0, self.start) + 1
-        place = (self.source.name, line, column + 1, length, line_text)
+        place = (self.source.name, self.line, column + 1, length, line_text)
         return AdviceError([Diagnostic(*place, message, fix, tuple(suggestions))])
 
     def misspelt(self, message: str, word: str, known: Iterable[str], fix: str) -> AdviceError:

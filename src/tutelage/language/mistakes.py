@@ -9,7 +9,7 @@ from tutelage.language.diagnostics import AdviceError, Span, nearest
 
 VALUE_ENDS = {"NAME", "NUMBER", "STRING", "RPAR", "RSQB", "RBRACE"}
 
-_CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "END", "ELSE")
+_CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "FROM", "END", "ELSE")
 _JOINING = (*_CLAUSES, "AND", "OR")
 _LEADING = ("INFER", "REMEMBER", "NEVER", "DO_NOT", "MULTIACTION", "NOT")
 _COPULAS = {"IS", "ARE"}

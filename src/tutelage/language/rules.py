@@ -1,5 +1,6 @@
 """Checked rules. Every construct comes down to conclusions and definitions of terms."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from tutelage.language.reader import Reader
 from tutelage.language.scope import NameKey
 from tutelage.language.values import Choice
 from tutelage.schema import Schema
+
+_LABEL = re.compile(r"\A\w+\s*:\s*")
 
 
 class Conclusion(NamedTuple):
@@ -43,6 +46,7 @@ class Rule:
         expansions: How many rules its direction macros make of it.
         piece: The same for rules that arrived together.
         is_function: Whether it stands for a Python function.
+        stands_for: The key of the rule that it is a silenced copy of, if it is one.
     """
 
     label: str
@@ -55,12 +59,25 @@ class Rule:
     expansions: int = 1
     piece: int = 0
     is_function: bool = False
+    stands_for: str = ""
 
     @cached_property
     def key(self) -> str:
         """The same for rules that mean the same, however they are spelt or labelled."""
         inferences = [f"{term} {condition.key}" for term, condition in self.inferences]
-        return nodes.digest(*sorted([c.key for c in self.conclusions] + inferences))
+        return self.stands_for or nodes.digest(
+            *sorted([c.key for c in self.conclusions] + inferences)
+        )
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for as long as the rule stands. A rule forgotten and given anew has another."""
+        return nodes.digest(self.key, str(self.piece))
+
+    @property
+    def written(self) -> str:
+        """Its text under the label that it has, which loads again unless it is a function."""
+        return f"{self.label}: {_LABEL.sub('', self.text)}"
 
     @cached_property
     def is_constraint(self) -> bool:
@@ -73,7 +90,7 @@ class Rule:
         return any(conclusion.mood != "never" for conclusion in self.conclusions)
 
 
-def function_rule(label: str, schema: Schema) -> Rule:
+def function_rule(label: str, schema: Schema, piece: int) -> Rule:
     """The rule that suggests whichever slots a function has written among the inputs."""
     conclusions = []
     for index, (space, first) in enumerate(
@@ -83,7 +100,8 @@ def function_rule(label: str, schema: Schema) -> Rule:
         speaks = nodes.truth(nodes.apply("add", slot, nodes.TRUE))
         value = nodes.apply("add", slot, nodes.constant(space.start - first))
         conclusions.append(Conclusion(speaks, "do", index, value))
-    return Rule(label, f"{label}(obs)", "<function>", 0, tuple(conclusions), is_function=True)
+    text = f"{label}(obs)"
+    return Rule(label, text, "<function>", 0, tuple(conclusions), piece=piece, is_function=True)
 
 
 def checked_rule(

@@ -154,3 +154,24 @@ class Declaration:
     kind: str
     names: list[Name]
     body: Expression
+
+
+@dataclass(slots=True)
+class Forget:
+    """Each name is a rule's label or a declared name."""
+
+    span: Span
+    names: list[Name]
+
+
+@dataclass(slots=True)
+class Amendment:
+    """ADD a condition TO a rule, or REMOVE one FROM it."""
+
+    span: Span
+    adds: bool
+    condition: Expression
+    label: Name
+
+
+Statement = Declaration | RuleText | Forget | Amendment

@@ -116,10 +116,9 @@ class _Study:
     def agent(self, seed: int, advised: bool) -> Iterator[Agent]:
         with chdir(self.directory), Agent(self.env, seed=seed, **self._arguments(advised)) as agent:
             for source in () if agent.plan else self.advice:
-                if advised or isinstance(source.content, str):
-                    agent.advise(source.load(), source=source.name)
+                agent.advise(source.load(), source=source.name)
             if not advised:
-                # Last, because a NEVER rule may rest on a term that an earlier file infers.
+                # Last, because a later file may edit an earlier one, or rest a NEVER on its terms.
                 agent.advise("", suggestions=False)
             yield agent
 
