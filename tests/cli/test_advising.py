@@ -74,7 +74,9 @@ def test_try_scores_the_advice_alone(cli, advice, mean):
 
 
 def test_a_score_says_how_many_episodes_were_cut(cli):
-    result = cli("try coin.py:Coin --advice right.advice --episodes 3 --max-steps 4")
+    result = cli(
+        "try coin.py:Coin --advice right.advice --episodes 3 --max-steps 4 --max-episodes 0"
+    )
     assert result.out == "Mean return 4 ± 0 over 3 episodes, 3 of them cut at step 4.\n"
 
 

@@ -35,6 +35,8 @@ from tutelage.worlds import World, open_world
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from tutelage.agent.reporting.inquiry import Inquiry
+    from tutelage.agent.reporting.report import Report
     from tutelage.plans.plan import Plan
 
 AnyPath = str | os.PathLike[str]
@@ -203,6 +205,30 @@ class Agent:
                 return planning.check(arena, learner, episodes)
         return checking.check(self._arena(seed, None, learner=False), episodes)
 
+    def report(
+        self,
+        episodes: int = 1000,
+        seed: int | None = None,
+        *,
+        seconds: float | None = None,
+        max_steps: int | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> "Report":
+        """What became of each rule, with verdicts from at most so many `episodes` and `seconds`.
+
+        `progress` is called often with the episodes played and the cap. It may raise to give up.
+        """
+        return self.inquiry(episodes, seed, max_steps=max_steps).finish(seconds, progress)
+
+    def inquiry(
+        self, episodes: int = 1000, seed: int | None = None, *, max_steps: int | None = None
+    ) -> "Inquiry":
+        """A report to be made an episode at a time, so that training can go on in between."""
+        from tutelage.agent.reporting.inquiry import Inquiry
+
+        cap = whole(episodes, "The number of episodes", 0)
+        return Inquiry(self._engine, cap, *self._test_options(seed, max_steps))
+
     def usage(self) -> list[Usage]:
         """How often each rule has applied and been followed in training. This plays nothing."""
         ledger = self._engine.trainer.ledger
@@ -343,11 +369,14 @@ class Agent:
     def learner(self) -> Learner:
         return self._engine.learner
 
+    def _test_options(self, seed: int | None, max_steps: int | None) -> tuple[int, int | None]:
+        seed = self.seed if seed is None else whole(seed, "The seed", 0)
+        return seed, None if max_steps is None else whole(max_steps, "max_steps", 1)
+
     def _arena(
         self, seed: int | None, max_steps: int | None, learner: bool, world: World | None = None
     ) -> Arena:
-        seed = self.seed if seed is None else whole(seed, "The seed", 0)
-        max_steps = None if max_steps is None else whole(max_steps, "max_steps", 1)
+        seed, max_steps = self._test_options(seed, max_steps)
         return self._engine.arena(stream_for(Purpose.EVALUATION, seed), max_steps, learner, world)
 
     def _play(self, arena: Arena, episodes: int, max_steps: int | None) -> Score:

@@ -46,7 +46,7 @@ class Arrivals:
     """One past agent for each step at which a rule that still stands arrived, and no others.
 
     Attributes:
-        steps: When each rule arrived, by its key. A rule arrives anew if its meaning changes.
+        steps: When each rule arrived, by its identity.
         pasts: By step. There is none for step 0, nor in a run that is older than this record.
     """
 
@@ -56,7 +56,7 @@ class Arrivals:
     def note(self, old: Counsel, new: Counsel, step: int, learner: Learner | None) -> None:
         """Follow a change of advice that `learner` has yet to hear of."""
         self._date(new.book, step)
-        judged = {self.steps[rule.key] for rule in new.book.rules if not rule.is_constraint}
+        judged = {self.steps[rule.identity] for rule in new.book.rules if not rule.is_constraint}
         self.pasts = {when: past for when, past in self.pasts.items() if when in judged}
         if learner and step and step in judged and step not in self.pasts and not new.plan:
             self.pasts[step] = Past(len(old.history), portrait(learner))
@@ -81,7 +81,7 @@ class Arrivals:
             for advice in counsel.history:
                 self._date(first := advice.added_to(first), advice.step)
             return
-        keys = (rule.key for rule in counsel.book.rules)
+        keys = (rule.identity for rule in counsel.book.rules)
         self.steps = dict(zip(keys, map(int, record["steps"]), strict=True))
         self.pasts = {int(step): Past(int(known), {}) for step, known in record["known"]}
         for path, array in arrays.items():
@@ -89,4 +89,4 @@ class Arrivals:
             self.pasts[int(step)].portrait[name] = array
 
     def _date(self, book: Book, step: int) -> None:
-        self.steps = {rule.key: self.steps.get(rule.key, step) for rule in book.rules}
+        self.steps = {rule.identity: self.steps.get(rule.identity, step) for rule in book.rules}

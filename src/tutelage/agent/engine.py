@@ -58,13 +58,13 @@ class Engine:
     def learner(self) -> Learner:
         return self.new_learner()
 
-    def new_learner(self) -> Learner:
-        setup = self.setup
-        parts = self.schema, self.counsel.wiring, self.settings, setup.seed, setup.lanes
-        if self.counsel.plan:
+    def new_learner(self, counsel: Counsel | None = None) -> Learner:
+        setup, counsel = self.setup, counsel or self.counsel
+        parts = self.schema, counsel.wiring, self.settings, setup.seed, setup.lanes
+        if counsel.plan:
             from tutelage.learners.sharsha.learner import Sharsha
 
-            return Sharsha(*parts, self.counsel.plan)
+            return Sharsha(*parts, counsel.plan)
         return LEARNERS[setup.learner](*parts)
 
     def follow_plan(self) -> None:
@@ -150,17 +150,22 @@ class Engine:
         self.borrowed = True
 
     def arena(
-        self, seeds: Stream, max_steps: int | None, learner: bool, world: World | None = None
+        self,
+        seeds: Stream,
+        max_steps: int | None,
+        learner: bool,
+        world: World | None = None,
+        counsel: Counsel | None = None,
     ) -> Arena:
-        """Test episodes, for the learner or for the rules alone."""
-        world = world or self.spare or self.world
-        own = advisers.copies(self.counsel.advisers)
+        """Test episodes, for the learner or for the rules alone, which may be another counsel's."""
+        world, counsel = world or self.spare or self.world, counsel or self.counsel
+        own = advisers.copies(counsel.advisers)
         if world is self.world or own is None:
             self.borrow()
         memory = self.learner.memory_size if learner else 0
-        players = [Player(self.codec, self.counsel, memory) for _ in range(world.lanes)]
+        players = [Player(self.codec, counsel, memory) for _ in range(world.lanes)]
         for lane, player in enumerate(players):
-            player.advisers = advisers.for_lane(own or self.counsel.advisers, lane == 0)
+            player.advisers = advisers.for_lane(own or counsel.advisers, lane == 0)
         handle = self.handle if learner else None
         arena = Arena(world, players, handle, seeds, max_steps or self.max_steps)
         arena.seeds_learner = learner and bool(self.counsel.plan)

@@ -61,8 +61,8 @@ class Ledger:
         self._starts = np.full(len(self.rules), step)
 
     def inherit(self, old: "Ledger") -> None:
-        """Keep the counts of the rules that `old` had too, with the same meaning."""
-        keys = [rule.key for rule in old.rules], [rule.key for rule in self.rules]
+        """Keep the counts of the rules that `old` had too."""
+        keys = [rule.identity for rule in old.rules], [rule.identity for rule in self.rules]
         carry(old.counters.rows, self.counters.rows, *keys)
         carry(old._starts, self._starts, *keys)
 

@@ -11,6 +11,7 @@ class Purpose(IntEnum):
     TARGET = 102
     EVALUATION = 103
     PREDICTION = 104
+    REPORT = 106
 
 
 def stream_for(purpose: Purpose, *key: int) -> Stream:

@@ -1,6 +1,7 @@
 """`names`, `check` and `try`: the commands for writing advice, which train nothing."""
 
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 import tutelage
 from tutelage.cli import agents, options, terminal
 from tutelage.cli.evaluate import show_score
+from tutelage.cli.report import Html, check_page, make_report, show_report, write_page
 from tutelage.errors import TutelageError
 
 Files = Annotated[
@@ -20,6 +22,16 @@ Files = Annotated[
 Samples = Annotated[
     int,
     typer.Option("--episodes", metavar="N", min=0, help="Episodes to sample; 0 for errors only."),
+]
+Cap = Annotated[
+    int | None,
+    typer.Option(
+        "--max-episodes",
+        metavar="N",
+        min=0,
+        help="The most episodes to spend on verdicts; 0 for none.",
+        show_default="ten times --episodes",
+    ),
 ]
 
 
@@ -86,23 +98,33 @@ def try_advice(
     advice: options.Advice = None,
     plan: options.Plan = None,
     episodes: options.Episodes = 100,
+    cap: Cap = None,
+    html: Html = None,
     seed: options.Seed = 0,
     max_steps: options.MaxSteps = None,
     env_args: options.EnvArgs = None,
     ignore_mask: options.IgnoreMask = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play the rules alone, acting at random where none applies, and print the mean return.
+    """Play the rules alone, acting at random where none applies, and judge each of them.
 
     A plan is played with each of its choices made at random.
     """
+    check_page(html)
     arguments = options.keywords(env_args, "--env-arg")
     given = agents.by_source(agents.read(advice))
-    with (
-        tutelage.Agent(
-            env, advice=given, plan=plan, env_args=arguments, ignore_mask=ignore_mask
-        ) as agent,
-        terminal.working("Playing"),
-    ):
-        score = agent.try_advice(episodes, seed, max_steps=max_steps)
-    show_score(score, as_json)
+    with tutelage.Agent(
+        env, advice=given, plan=plan, env_args=arguments, ignore_mask=ignore_mask
+    ) as agent:
+        with terminal.working("Playing"):
+            score = agent.try_advice(episodes, seed, max_steps=max_steps)
+        if not as_json:
+            show_score(score, as_json)
+        found = make_report(agent, 10 * episodes if cap is None else cap, seed, None, max_steps)
+    if html:
+        write_page(found, html)
+    if as_json:
+        verdicts = {"rules": list(map(asdict, found.rules)), "notes": found.notes}
+        terminal.show_json({**asdict(score), **verdicts, "trial_episodes": found.episodes})
+    elif found.episodes:
+        show_report(found)

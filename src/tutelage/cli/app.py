@@ -15,6 +15,7 @@ from tutelage.cli.compare import compare
 from tutelage.cli.demo import demo
 from tutelage.cli.evaluate import evaluate
 from tutelage.cli.guard import guarded
+from tutelage.cli.report import report
 from tutelage.cli.reproduce import reproduce
 from tutelage.cli.training import resume, train
 
@@ -26,6 +27,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": train,
     "resume": resume,
     "eval": evaluate,
+    "report": report,
     "compare": compare,
     "reproduce": reproduce,
 }

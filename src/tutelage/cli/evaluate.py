@@ -36,15 +36,11 @@ def evaluate(
 ) -> None:
     """Play a saved agent's best actions, and print its mean return."""
     from tutelage.cli.video import check_writable, recording
-    from tutelage.worlds import names_object
 
-    for file in functions or ():
-        if not names_object(file):
-            giving = terminal.line_to_type("resume", run, "--advice", file, "--steps", 0)
-            raise TutelageError(f"`eval` gives no new advice. To give it, type:\n  {giving}")
+    pieces = read_functions(functions, "eval", run)
     if video:
         check_writable(video)
-    with agents.saved_agent(run, env, env_args, agents.read(functions), context.obj) as agent:
+    with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
         if video:
             with recording(video, agent.world.env.metadata.get("render_fps") or 30) as write:
                 agent.evaluate(1, seed, max_steps=max_steps, on_frame=write)
@@ -52,6 +48,17 @@ def evaluate(
         with terminal.working("Evaluating"):
             score = agent.evaluate(episodes, seed, max_steps=max_steps)
     show_score(score, as_json)
+
+
+def read_functions(files: list[str] | None, command: str, run: Path) -> list[agents.Piece]:
+    """Load what `--advice` names, for a command that only looks at a run."""
+    from tutelage.worlds import names_object
+
+    for file in files or ():
+        if not names_object(file):
+            giving = terminal.line_to_type("resume", run, "--advice", file, "--steps", 0)
+            raise TutelageError(f"`{command}` gives no new advice. To give it, type:\n  {giving}")
+    return agents.read(files)
 
 
 def show_score(score: "Score", as_json: bool) -> None:

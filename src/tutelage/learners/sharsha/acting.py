@@ -6,7 +6,7 @@ from tutelage.arrays import Doubles, Ints
 from tutelage.jit import kernel
 from tutelage.learners.base import RUNNING, TRUNCATED, Percept
 from tutelage.learners.moments import track
-from tutelage.learners.sharsha.choosing import descend, take
+from tutelage.learners.sharsha.choosing import descend, note_offers, take
 from tutelage.learners.sharsha.estimates import estimate, find
 from tutelage.learners.sharsha.learning import update
 from tutelage.learners.sharsha.rating import baseline_key
@@ -41,6 +41,7 @@ def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
         if tree.variables[place] >= 0:
             track(state.moments, tree.variables[place], tree.numbers[place])
     levels = descend(state, state.stream, True)
+    note_offers(state, levels)
     take(state, levels, allowed, state.stream, action)
     expected = _establish(state, levels, True)
     if lanes.counts[lane, LEVELS]:

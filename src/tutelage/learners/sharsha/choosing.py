@@ -5,9 +5,11 @@ import math
 from tutelage.arrays import Bools, Ints
 from tutelage.draws import Stream, below, uniform
 from tutelage.learners.sharsha.rating import visit
-from tutelage.learners.sharsha.state import State
+from tutelage.learners.sharsha.state import LATELY, OFFERED, RATED, TAKEN, VALUE, State
 from tutelage.linking import internal
-from tutelage.plans.layout import CHILD, SIBLING
+from tutelage.plans.layout import CHILD, SIBLING, SITE
+
+_RECENT = 1000  # offers behind a running mean
 
 
 @internal
@@ -37,6 +39,23 @@ def descend(state: State, stream: Stream, training: bool) -> int:
                     if ties == 1 or below(stream, ties) == 0:
                         entry = option
                 option = entries[option, SIBLING]
+
+
+@internal
+def note_offers(state: State, levels: int) -> None:
+    """Count the options that `descend` chose among, and its choices."""
+    entries, chosen = state.tree.entries, state.stack.entries
+    for level in range(1, levels):
+        option = entries[chosen[level - 1], CHILD]
+        while option:
+            row, taken = state.offers[entries[option, SITE]], option == chosen[level]
+            row[OFFERED] += 1
+            row[TAKEN] += taken
+            row[LATELY] += (taken - row[LATELY]) / min(row[OFFERED], _RECENT)
+            if not math.isnan(state.values[option]):
+                row[RATED] += 1
+                row[VALUE] += (state.values[option] - row[VALUE]) / min(row[RATED], _RECENT)
+            option = entries[option, SIBLING]
 
 
 @internal

@@ -64,6 +64,7 @@ class Sharsha:
             new_stream(seed),
             new_stream(),
             np.zeros(1, np.int64),
+            np.zeros((len(plan.sites), 5)),
             float(settings.discount),
             float(settings.trace_decay),
             float(settings.exploration),
@@ -86,7 +87,8 @@ class Sharsha:
 
     def restore(self, arrays: Arrays) -> None:
         estimates, sizes = self.state.estimates, (len(arrays["rows"]), len(arrays["pool"]))
-        overwrite(self._arrays(*sizes), arrays)
+        # A run may be older than the counts of offers.
+        overwrite(self._arrays(*sizes), {"offers": self.state.offers} | arrays)
         estimates.size[:] = sizes
         estimates.buckets[arrays["rows"][:, BUCKET]] = 1 + np.arange(sizes[0])
 
@@ -98,6 +100,7 @@ class Sharsha:
             "moments": state.moments,
             "stream": state.stream,
             "idle": state.idle,
+            "offers": state.offers,
             **state.lanes._asdict(),
         }
 

@@ -24,6 +24,10 @@ AGE = OFFSET
 LEVELS, TRACES = range(2)
 REWARD, EXPECTED = range(2)
 
+# Columns of a site's offers: how often it was an option, was taken, and had an estimate; then
+# running means of being taken and of that estimate.
+OFFERED, TAKEN, RATED, LATELY, VALUE = range(5)
+
 
 class Estimates(NamedTuple):
     """A hash table from the keys of a plan's entries to their estimates, made as they are met."""
@@ -66,6 +70,7 @@ class State(NamedTuple):
     stream: Stream  # for training
     dice: Stream  # for `score`
     idle: Ints  # training cycles in which the plan came to no action
+    offers: Doubles  # per site, for reports
     discount: float
     trace_decay: float
     exploration: float
