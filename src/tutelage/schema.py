@@ -34,11 +34,49 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Interval:
+    """The real numbers from `low` to `high`, which are `single` if they must be float32."""
+
+    low: float
+    high: float
+    single: bool = False
+
+    def clip(self, amount: float) -> float:
+        return min(max(amount, self.low), self.high)
+
+
+@dataclass(frozen=True)
 class Component:
-    """One choice within an action: a whole number from `start` to `start + size - 1`."""
+    """One choice within an action: a whole number from `start` to `start + size - 1`.
+
+    A *continuous* component is any *amount* in its `interval` instead. Its slots are evenly spaced
+    *levels*, from one end to the other, and each stands for the amounts that are nearest to it.
+    """
 
     size: int
     start: int = 0
+    interval: Interval | None = None
+
+    def __str__(self) -> str:
+        if self.interval:
+            return f"a number from {self.interval.low:g} to {self.interval.high:g}"
+        return f"a whole number from {self.start} to {self.start + self.size - 1}"
+
+    @property
+    def spacing(self) -> float:
+        """The distance between neighbouring levels, or 1 if there is only one."""
+        if self.interval is None or self.size == 1:
+            return 1.0
+        return (self.interval.high - self.interval.low) / (self.size - 1)
+
+    def level(self, index: int) -> float:
+        """The value of the component's slot `index`, in the environment's own numbers."""
+        return self.interval.low + index * self.spacing if self.interval else self.start + index
+
+    @property
+    def silence(self) -> float:
+        """What stands for no opinion, where a function's slot or amount would be."""
+        return -1e30 if self.interval else -1.0
 
 
 @dataclass(frozen=True)
@@ -61,6 +99,11 @@ class Schema:
     @property
     def observation_size(self) -> int:
         return sum(field.size for field in self.fields)
+
+    @property
+    def continuous(self) -> bool:
+        """Whether any component is."""
+        return any(component.interval for component in self.components)
 
     @property
     def first_slots(self) -> tuple[int, ...]:

@@ -94,7 +94,7 @@ def test_an_exception_in_the_environment_saves_and_shows_the_users_traceback(cli
     ("line", "hint"),
     [
         ("train CartPol-v1", "CartPole"),
-        ("train Pendulum-v1", "ontinuous"),
+        ("train Pendulum-v1 --learner ratle", "ontinuous"),
         ("train coin.py:Coyn", "coin.py:Coin"),
         ("train coin.py:Coin --advice absent.advice", "absent.advice"),
         ("train coin.py:Coin --advice coin.py:cal", "coin.py:call"),

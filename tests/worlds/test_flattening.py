@@ -71,11 +71,6 @@ def test_slots_become_the_environments_own_actions(space, slots, action):
     assert world.codec.slots(action) == slots
 
 
-def test_continuous_actions_are_refused():
-    with pytest.raises(TutelageError, match=r"continuous.*DiscretizeAction"):
-        open_world("Pendulum-v1")
-
-
 @pytest.mark.parametrize("reward", [2, np.float32(2), np.array([2.0]), np.array(2), [2]])
 def test_any_single_number_is_a_reward(reward):
     world = open_world(Scripted(reward=reward))

@@ -48,7 +48,8 @@ class _Survey:
     def see(self, player: Player) -> None:
         votes = player.votes()
         self._states += 1
-        self._applied.update({rule for rule, _, _ in votes})
+        reading = player.handle.value.percept.reading
+        self._applied.update(set(self._votes.rule[reading.truth[self._votes.unit]].tolist()))
         wishes: dict[tuple[int, int], set[int]] = defaultdict(set)
         objections: dict[tuple[int, int], int] = {}
         for rule, kind, slot in votes:

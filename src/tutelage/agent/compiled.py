@@ -13,7 +13,7 @@ from tutelage.agent.player import Player
 from tutelage.agent.signals import PULSE
 from tutelage.draws import Stream, new_stream
 from tutelage.worlds.compiled import CompiledWorld
-from tutelage.worlds.simulation import RESET, RUNNING, STEP, TERMINATED
+from tutelage.worlds.simulation import RESET, RUNNING, TERMINATED, step_type
 from tutelage.worlds.world import blame
 
 _MOST_EPISODES = 1024
@@ -44,7 +44,7 @@ class CompiledLoop:
         self._size = _SHORTEST
         # Stating the functions' types lets one compiled loop serve every world, from the cache.
         self._loop = loop.compile(
-            (RESET, STEP, *map(numba.typeof, handles), numba.int64, numba.int64)
+            (RESET, step_type(simulation), *map(numba.typeof, handles), numba.int64, numba.int64)
         )
 
     @property

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from tutelage.agent.counting import Counters, count
 from tutelage.agent.handles import Handle, contents
+from tutelage.agent.settling import find_amounts
 from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit.amounts import remember_amounts
 from tutelage.circuit.sense import advised, remember, restrict, sense
 from tutelage.draws import Stream, below, uniform
 from tutelage.jit import kernel
@@ -35,9 +37,10 @@ class Seat(NamedTuple):
     circuit: Any
     first_slots: Ints
     lane: int
-    observation: Doubles  # these three are rows of the world's arrays
+    observation: Doubles  # these four are rows of the world's arrays
     mask: Bools
     action: Ints
+    amounts: Doubles  # of the continuous components
     percept: Percept
     memory: Doubles  # the circuit's
     learner_memory: Doubles
@@ -46,6 +49,7 @@ class Seat(NamedTuple):
     stream: Stream
     tally: Doubles
     trail: NDArray[np.int32]  # the episode's actions, as far as they fit
+    amounts_trail: Doubles  # likewise; without rows if no component is continuous
     counters: Counters
 
 
@@ -66,16 +70,28 @@ def perceive(handle: Handle[Seat]) -> int:
 
 
 @kernel
+def settle(handle: Handle[Seat], scored: bool) -> None:
+    """Turn the chosen slots into amounts, by the seat's scores if a learner has `scored` them."""
+    seat = contents(handle)
+    if len(seat.circuit.ranges):
+        scores = seat.scores[: len(seat.scores) if scored else 0]
+        find_amounts(seat.circuit, seat.percept, seat.action, scores, seat.stream, seat.amounts)
+
+
+@kernel
 def commit(handle: Handle[Seat], reward: float) -> None:
     """Move the episode past the seat's action."""
     seat = contents(handle)
     count(seat.counters, seat.circuit, seat.percept.reading, seat.action)
     remember(seat.circuit, seat.memory, seat.percept.reading, seat.action)
+    remember_amounts(seat.circuit, seat.memory, seat.amounts)
     length = int(seat.tally[LENGTH])
     for component in range(len(seat.action)):
         seat.percept.previous[component] = seat.action[component]
         if length < len(seat.trail):
             seat.trail[length, component] = seat.action[component]
+        if length < len(seat.amounts_trail):
+            seat.amounts_trail[length, component] = seat.amounts[component]
     seat.tally[RETURN] += reward
     seat.tally[LENGTH] += 1
 
@@ -87,6 +103,9 @@ def explore(handle: Handle[Seat], learner: Handle[Any]) -> int:
     if fault == FINE:
         seat = contents(handle)
         choose(contents(learner), seat.lane, seat.percept, seat.action)
+        if len(seat.circuit.ranges):
+            score(contents(learner), seat.percept, seat.learner_memory, seat.scores)
+            settle(handle, True)
     return fault
 
 
@@ -121,6 +140,7 @@ def exploit(handle: Handle[Seat], learner: Handle[Any]) -> int:
                 ):
                     best = slot
             seat.action[component] = best
+        settle(handle, True)
     return fault
 
 
@@ -135,6 +155,7 @@ def obey(handle: Handle[Seat]) -> int:
             seat.action[component] = _any_of(
                 seat.candidates, seat.first_slots, component, seat.stream
             )
+        settle(handle, False)
     return fault
 
 
@@ -148,6 +169,7 @@ def wander(handle: Handle[Seat]) -> int:
             seat.action[component] = _any_of(
                 seat.percept.allowed, seat.first_slots, component, seat.stream
             )
+        settle(handle, False)
     return fault
 
 
@@ -167,6 +189,7 @@ def vary(handle: Handle[Seat], probabilities: bool) -> None:
                         break
         elif chance < _EXPLORATION:
             seat.action[component] = _any_of(allowed, first_slots, component, seat.stream)
+    settle(handle, True)
 
 
 @kernel

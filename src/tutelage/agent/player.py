@@ -10,7 +10,7 @@ import numpy as np
 from tutelage.agent import advisers
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.handles import Handle
-from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat
+from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
 from tutelage.agent.ledger import Ledger
 from tutelage.agent.results import StateError
 from tutelage.arrays import Ints
@@ -43,9 +43,11 @@ class Player:
         self.observation = np.zeros(schema.observation_size)
         self.mask = np.ones(schema.first_slots[-1], np.bool_)
         self.action = np.zeros(len(schema.components), np.int64)
+        self.amounts = np.zeros(len(self.action))
         self.stream = new_stream()
         self.tally = np.zeros(2)
         self.trail = np.zeros((trail, len(self.action)), np.int32)
+        self.amounts_trail = np.zeros((trail * schema.continuous, len(self.action)))
         self.running = False
         self.advisers: dict[str, advisers.Adviser] = {}
         self.info_seen: set[tuple[str | int, ...]] = set()
@@ -78,6 +80,7 @@ class Player:
                 self.observation,
                 self.mask,
                 self.action,
+                self.amounts,
                 Percept(self.inputs, self.wiring.new_reading(), allowed, self.previous),
                 self.memory,
                 self.learner_memory,
@@ -86,6 +89,7 @@ class Player:
                 self.stream,
                 self.tally,
                 self.trail,
+                self.amounts_trail,
                 self.ledger.counters,
             )
         )
@@ -102,7 +106,7 @@ class Player:
         """Share a lane's arrays with its world."""
         self.lane = lane
         self.observation, self.mask = world.observations[lane], world.masks[lane]
-        self.action = actions[lane]
+        self.action, self.amounts = actions[lane], world.amounts[lane]
         vars(self).pop("handle", None)
 
     def keep(self, ledger: Ledger) -> None:
@@ -130,25 +134,23 @@ class Player:
         for label, offset in self.wiring.function_inputs.items():
             self.inputs[offset : offset + len(self.action)] = self.ask(label, observation)
 
-    def ask(self, label: str, observation: Any) -> int | list[int]:
-        """The slots that one function suggests, or -1."""
+    def ask(self, label: str, observation: Any) -> int | list[float]:
+        """What one function suggests, as `Codec.suggestion` gives it."""
         try:
             action = self.advisers[label](observation)
         except Exception as error:
             raise UserCodeError(f"The advice `{label}` raised {error!r}.") from error
-        if action is None:
-            return -1
         first = self.codec.schema.components[0]
-        if isinstance(action, int | np.integer) and len(self.action) == 1:
+        if len(self.action) == 1 and not first.interval and isinstance(action, int | np.integer):
             slot = int(action) - first.start
             if 0 <= slot < first.size:
                 return slot
         try:
-            return self.codec.slots(action)
+            return self.codec.suggestion(action)
         except WorldError:
             raise StateError(
                 f"The advice `{label}` returned {action!r:.80}, which is not an action of this "
-                "environment. Return an action, or None for no opinion."
+                "environment. Return an action, with None for all or any part that has no opinion."
             ) from None
 
     def _read_info(self, field: Field, offset: int, value: Any) -> None:
@@ -183,6 +185,7 @@ class Player:
                 within = seat.first_slots[component] <= slot < seat.first_slots[component + 1]
                 if within and seat.percept.allowed[slot]:
                     self.action[component] = slot
+            settle(self.handle, True)
 
     def votes(self) -> list[tuple[int, int, int]]:
         """The rule, kind and slot of each vote that applies in the state last read."""
@@ -190,6 +193,15 @@ class Player:
         cast = reading.truth[votes.unit] & (reading.slots >= 0)
         columns = votes.rule[cast], votes.kind[cast], reading.slots[cast]
         return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def says(self) -> list[tuple[int, str]]:
+        """The rule and the conclusion of each vote or bound that applies in the state last read."""
+        reading, circuit = self.handle.value.percept.reading, self.wiring.circuit
+        cast = reading.truth[circuit.votes.unit] & ((reading.slots >= 0) | (circuit.signs != 0))
+        return [
+            (circuit.votes.rule.item(vote), self.wiring.saying(reading, vote))
+            for vote in np.flatnonzero(cast).tolist()
+        ]
 
     def refuse(self, fault: int) -> NoReturn:
         """Raise what a kernel's fault means."""
@@ -199,7 +211,16 @@ class Player:
         book, component = self.counsel.book, NO_ACTION - fault
         forbidding = [(slot, rule) for rule, kind, slot in self.votes() if kind == NEVER]
         lines = [f"Every action is forbidden where the observation is {state}:"]
-        for slot in range(*self.codec.schema.first_slots[component : component + 2]):
+        slots = range(*self.codec.schema.first_slots[component : component + 2])
+        if (space := self.codec.schema.components[component]).interval:
+            bound = f"NEVER {book.component_name(component)} "
+            lines += [f"  {book.component_name(component)} must be {space}"]
+            lines += [
+                f"  {text}, by `{book.rules[rule].label}`"
+                for rule, text in self.says()
+                if text.startswith(bound)
+            ]
+        for slot in () if space.interval else slots:
             causes = [f"`{book.rules[rule].label}`" for at, rule in forbidding if at == slot]
             causes += [] if self.mask[slot] else ["the environment's mask"]
             lines.append(f"  {book.action_name(slot)}, by {' and '.join(causes)}")

@@ -12,7 +12,6 @@ from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, commit, exploit, vary
 from tutelage.agent.player import Player
 from tutelage.agent.results import Explanation
-from tutelage.circuit.layout import DO, DO_NOT, NEVER
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import Stream
 from tutelage.errors import TutelageError
@@ -20,8 +19,6 @@ from tutelage.learners.base import Learner
 from tutelage.worlds import Codec
 from tutelage.worlds.spaces import spell
 from tutelage.worlds.vector import lane_info
-
-_VERBS = {DO: "", DO_NOT: "DO_NOT ", NEVER: "NEVER "}
 
 
 class Memory(NamedTuple):
@@ -126,7 +123,7 @@ class Predictor:
             vary(player.handle, self._kind == "probabilities")
         commit(player.handle, 0.0)
         memory = Memory(player.carried.copy(), player.wiring, player.advisers)
-        return self._codec.action(player.action), memory
+        return self._codec.action(player.action, player.amounts), memory
 
     def _choose(self, observation: Any, memory: Memory | None, info: Any, mask: Any) -> None:
         player = self._player
@@ -186,10 +183,10 @@ def explanation(player: Player, kind: str) -> Explanation:
     names = [book.action_name(slot) for slot in range(len(seat.scores))]
     allowed = seat.percept.allowed
     rules: dict[str, dict[str, None]] = defaultdict(dict)
-    for rule, mood, slot in player.votes():
-        rules[book.rules[rule].label][_VERBS[mood] + names[slot]] = None
+    for rule, conclusion in player.says():
+        rules[book.rules[rule].label][conclusion] = None
     return Explanation(
-        player.codec.action(player.action),
+        player.codec.action(player.action, player.amounts),
         kind,
         {names[slot]: seat.scores.item(slot) for slot in np.flatnonzero(allowed)},
         tuple(names[slot] for slot in np.flatnonzero(~allowed)),

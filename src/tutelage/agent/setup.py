@@ -23,6 +23,7 @@ from tutelage.worlds import World, names_object
 from tutelage.worlds.spaces import Description, leaves, spell
 
 PLAN_LEARNER = "sharsha"
+_DISCRETE_LEARNERS = {PLAN_LEARNER: "plans choose", "ratle": "RATLE's learner chooses"}
 
 
 class PlanText(NamedTuple):
@@ -103,6 +104,12 @@ def new_setup(
     settings: Any,
     plan: PlanText | None,
 ) -> Setup:
+    if world.schema.continuous and learner in _DISCRETE_LEARNERS:
+        raise TutelageError(
+            f"This environment has continuous actions, and {_DISCRETE_LEARNERS[learner]} only "
+            "among discrete ones. Use the default learner with advice, or wrap the environment in "
+            "gymnasium.wrappers.DiscretizeAction."
+        )
     name = env if isinstance(env, str) else ""
     try:
         env_args = json.loads(json.dumps(env_args))
@@ -120,7 +127,7 @@ def new_setup(
         json.loads(json.dumps(dataclasses.asdict(settings), default=lambda number: number.item())),
         world.spaces_description,
         [{k: v for k, v in vars(field).items() if k not in bounds} for field in world.schema.info],
-        shipped_names(world.env_id),
+        shipped_names(world.env_id, world.schema.continuous),
         plan._asdict() if plan else None,
     )
 

@@ -193,6 +193,8 @@ class Trainer:
         total = 0.0
         for step, action in enumerate(player.trail[: player.length]):
             player.action[:] = action
+            if len(player.amounts_trail):
+                player.amounts[:] = player.amounts_trail[step]
             if not player.mask[action].all():
                 return step, False
             for label in player.advisers:
@@ -225,6 +227,9 @@ class Trainer:
             "carried": np.stack([player.carried for player in self.players]),
             "tally": np.stack([player.tally for player in self.players]),
             "trail": first.trail[: first.length],
+            **(
+                {"amounts": first.amounts_trail[: first.length]} if len(first.amounts_trail) else {}
+            ),
             **self._first,
             **self._position(),
         }
@@ -236,6 +241,8 @@ class Trainer:
             player.running = bool(arrays["running"][lane])
             player.carried[:], player.tally[:] = arrays["carried"][lane], arrays["tally"][lane]
         self.players[0].trail[: len(arrays["trail"])] = arrays["trail"]
+        if "amounts" in arrays:
+            self.players[0].amounts_trail[: len(arrays["amounts"])] = arrays["amounts"]
         self._first = {name: arrays[name] for name in ("first",) if name in arrays}
         names = ("observations", "origin", *_CHANGING)
         self._bookmark = {name: arrays[name] for name in names if name in arrays}

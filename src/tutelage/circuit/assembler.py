@@ -21,11 +21,11 @@ def ints(rows: Iterable[Any], width: int = 0) -> Ints:
 
 
 class Memory:
-    """Hands out the cells that follow the step count and the times at which slots were taken."""
+    """Hands out the cells after the step count, the times of the slots and the last amounts."""
 
-    def __init__(self, slots: int):
-        self.cells = {"steps": slice(0, 1 + slots)}
-        self.size = 1 + slots
+    def __init__(self, slots: int, amounts: int):
+        self.size = 1 + slots + amounts
+        self.cells = {"steps": slice(0, self.size)}
 
     def reserve(self, key: str, count: int = 1) -> int:
         self.cells[key] = slice(self.size, self.size + count)

@@ -19,6 +19,11 @@ DO = 0
 DO_NOT = 1
 NEVER = 2
 
+# Columns of `Circuit.ranges`. The first two are also those of `Reading.limits`.
+LOW = 0
+HIGH = 1
+SINGLE = 2  # whether amounts must be float32
+
 
 class Units(NamedTuple):
     """Conditions as a graph. Links lead to earlier units, except those of `BEFORE` units."""
@@ -44,6 +49,8 @@ class Reading(NamedTuple):
     margins: Doubles  # per unit; zero for kinds that have none
     truth: Bools  # per unit
     slots: Ints  # per vote, the slot that it names here, or -1 for none
+    amounts: Doubles  # per vote on a continuous component: the amount that it names, or its bound
+    limits: Doubles  # per row of `Circuit.ranges`: the lowest and highest amounts that NEVER leaves
     values: Doubles  # working space, which `sense` leaves for `remember`
 
 
@@ -58,7 +65,10 @@ class Program(NamedTuple):
 
 
 class Circuit(NamedTuple):
-    """All the advice. Memory holds a step count, then when each slot was last taken, then cells."""
+    """All the advice.
+
+    Memory holds a step count, when each slot was last taken, the last amounts, and then cells.
+    """
 
     units: Units
     votes: Votes
@@ -68,3 +78,5 @@ class Circuit(NamedTuple):
     features: Ints  # per feature, its register
     first_slots: Ints  # per component, then the number of slots
     starts: Ints  # per component, the environment's number for its first slot
+    ranges: Doubles  # per component, NaN if it is discrete; without any rows if all are
+    signs: Ints  # per vote: 1 if it forbids amounts above its own, -1 below, doubled if that too

@@ -48,6 +48,7 @@ LAST = 32  # of component c
 WAITED = 33  # for slot c
 PREVIOUS = 34  # of register a, kept in cell b, with a flag in cell b + 1
 SINCE = 35  # register a held, counting from c, kept in cell b
-KEEP = 36  # only among stores: the register as it is
+AMOUNT = 36  # of component c
+KEEP = 37  # only among stores: the register as it is
 
 LONG_AGO = 1_000_000.0

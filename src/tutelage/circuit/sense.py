@@ -6,6 +6,7 @@ import numpy as np
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit import opcodes as op
+from tutelage.circuit.amounts import is_continuous, read_amounts, strike_beyond_limits
 from tutelage.circuit.layout import (
     ALL,
     AT_LEAST,
@@ -38,19 +39,23 @@ def sense(
     _compute(circuit, inputs, memory, previous, values)
     levels = values[len(values) - len(reading.truth) :]
     _weigh_units(circuit, memory, levels, reading)
+    if len(circuit.ranges):
+        read_amounts(circuit, reading)
 
     fault = -1
     for vote in range(len(votes.unit) - 1, -1, -1):
-        slot = circuit.targets[vote, 1]
-        if slot < 0:
-            component = circuit.targets[vote, 0]
+        component, slot = circuit.targets[vote, 0], circuit.targets[vote, 1]
+        if is_continuous(circuit, component):
+            slot = reading.slots[vote]
+        elif slot < 0:
             first, end = circuit.first_slots[component], circuit.first_slots[component + 1]
             place = values[circuit.targets[vote, 2]] - circuit.starts[component]
             if 0 <= place < end - first and place == int(place):
                 slot = first + int(place)
         reading.slots[vote] = slot
         level = levels[votes.unit[vote]]
-        if (level == _UNKNOWN) | ((level == 1.0) & (slot < 0)):
+        lost = math.isnan(reading.amounts[vote]) if circuit.signs[vote] else slot < 0
+        if (level == _UNKNOWN) | ((level == 1.0) & lost):
             fault = len(features) + 2 * vote + int(level)
     for feature in range(len(features) - 1, -1, -1):
         reading.features[feature] = values[features[feature]]
@@ -79,6 +84,8 @@ def remember(circuit: Circuit, memory: Doubles, reading: Reading, action: Ints) 
 def restrict(circuit: Circuit, reading: Reading, allowed: Bools) -> int:
     """Clear the slots that NEVER forbids. Return -1, or a component that is left with none."""
     _strike(circuit.votes, reading, NEVER, allowed)
+    if len(circuit.ranges):
+        strike_beyond_limits(circuit, reading, allowed)
     for component in range(len(circuit.starts)):
         if not _has_slot(allowed, circuit.first_slots, component):
             return component
@@ -176,6 +183,8 @@ def _compute(
             value = _reduction(opcode, values, operands, a, b)
         elif opcode == op.LAST:
             value = circuit.starts[c] + max(previous[c] - circuit.first_slots[c], -1.0)
+        elif opcode == op.AMOUNT:
+            value = memory[1 + circuit.first_slots[-1] + c]
         elif opcode == op.WAITED:
             taken = memory[1 + c]
             value = min(memory[0] - taken + 1.0, op.LONG_AGO) if taken else op.LONG_AGO

@@ -12,11 +12,15 @@ from tutelage.circuit.features import Feature, features_of
 from tutelage.circuit.graph import Graph
 from tutelage.circuit.layout import Circuit, Reading
 from tutelage.language import Book, Rule, nodes
+from tutelage.language.amounts import edge, sign_of
 from tutelage.language.nodes import Node
-from tutelage.schema import Field
+from tutelage.language.rules import Conclusion
+from tutelage.schema import Field, Schema
 
 _MOODS = {"do": layout.DO, "do_not": layout.DO_NOT, "never": layout.NEVER}
-_ON_THE_PAST = ("before", "last", "previous", "since", "waited")
+_VERBS = {layout.DO: "", layout.DO_NOT: "DO_NOT ", layout.NEVER: "NEVER "}
+_SIGNS = {"==": 0, ">": 1, ">=": 2, "<": -1, "<=": -2}
+_ON_THE_PAST = ("amount", "before", "last", "previous", "since", "waited")
 _CAUSES = {
     "divide": "a division by zero",
     "floor_divide": "a division by zero",
@@ -36,7 +40,7 @@ class Wiring:
     Attributes:
         input_size: The flat observation comes first. Only FORGET moves the other inputs.
         info_inputs: The fields to copy from `info` on each step, and where each starts.
-        function_inputs: Where each function's suggestion goes: per component, a slot or -1.
+        function_inputs: Where each function's suggestion goes: as `Codec.suggestion` gives it.
         unit_keys, vote_keys: The same for the same unit or vote in any wiring.
         memory_cells: Which part of memory serves what.
         sensors: Where each number that a plan reads is, in `Reading.values`.
@@ -65,6 +69,8 @@ class Wiring:
             margins=np.zeros(units),
             truth=np.zeros(units, dtype=np.bool_),
             slots=np.full(len(self.vote_keys), -1, dtype=np.int64),
+            amounts=np.full(len(self.vote_keys), np.nan),
+            limits=np.zeros((len(self.circuit.ranges), 2)),
             values=np.zeros(registers + units),
         )
 
@@ -100,10 +106,25 @@ class Wiring:
                 f"{self._causes(conclusion.condition)}. Guard it, as in `n > 0 AND x / n > 1`."
             )
         space = self.book.schema.components[conclusion.component]
+        if space.interval:
+            return (
+                f"{place} computed an amount that is NaN or infinite, from "
+                f"{self._causes(conclusion.value)}. Narrow the rule's condition."
+            )
         return (
-            f"{place} computed an action that is not a whole number from {space.start} to "
-            f"{space.start + space.size - 1}. Use round or clip, or narrow the rule's condition."
+            f"{place} computed an action that is not {space}. Use round or clip, or narrow the "
+            "rule's condition."
         )
+
+    def saying(self, reading: Reading, vote: int) -> str:
+        """What a vote concludes in `reading`, as advice would write it."""
+        book, circuit = self.book, self.circuit
+        component, verb = circuit.targets.item(vote, 0), _VERBS[circuit.votes.kind.item(vote)]
+        if book.schema.components[component].interval is None:
+            return verb + book.action_name(reading.slots.item(vote))
+        sign = next(s for s, code in _SIGNS.items() if code == circuit.signs[vote])
+        part, amount = book.component_name(component), reading.amounts[vote]
+        return f"{verb}{part} {sign.replace('==', '=')} {amount:g}"
 
     @property
     def never_needs_memory(self) -> bool:
@@ -147,8 +168,9 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     units = graph.finish()
 
     features = features_of(book)
-    memory = Memory(first_slots[-1])
-    computed = [c.value for c in conclusions if not c.value.is_constant]
+    ranges = _ranges(schema)
+    memory = Memory(first_slots[-1], len(ranges))
+    computed = [edge(c.value) for c in conclusions if not _is_fixed(schema, c)]
     computed += [node for node in sensors if not node.inferred]
     tested = [_tested(node, kind) for node, kind in zip(graph.nodes, graph.kinds, strict=True)]
     assembler = Assembler([*features, *computed, *(n for pair in tested for n in pair)], memory)
@@ -159,10 +181,10 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         sides[unit] = cell, cell
         assembler.stores.append((opcodes.KEEP, cell, len(registers) + graph.links[unit][0].source))
     targets = [
-        (c, first_slots[c] + int(value.data) - starts[c], 0)
-        if value.is_constant
-        else (c, -1, registers[value])
-        for _, _, c, value in conclusions
+        (c.component, first_slots[c.component] + int(c.value.data) - starts[c.component], 0)
+        if _is_fixed(schema, c)
+        else (c.component, -1, registers[edge(c.value)])
+        for c in conclusions
     ]
 
     *inputs, (_, input_size) = _input_offsets(book)
@@ -177,6 +199,8 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         ints(registers[node] for node in features),
         ints(first_slots),
         ints(starts),
+        ranges,
+        ints(_SIGNS[sign_of(c.value)] for c in conclusions),
     )
     return Wiring(
         book,
@@ -192,6 +216,17 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         {n: len(registers) + inferred[n] if n.inferred else registers[n] for n in sensors},
         ints(triggers, 3),
     )
+
+
+def _is_fixed(schema: Schema, conclusion: Conclusion) -> bool:
+    """Whether it names the same slot in every state. NEVER's bounds can move any amount."""
+    return conclusion.value.is_constant and not schema.components[conclusion.component].interval
+
+
+def _ranges(schema: Schema) -> Doubles:
+    intervals = [space.interval for space in schema.components] if schema.continuous else []
+    rows = [(i.low, i.high, i.single) if i else (np.nan,) * 3 for i in intervals]
+    return np.array(rows, np.float64).reshape(-1, 3)
 
 
 def _tested(node: Node, kind: int) -> tuple[Node, ...]:

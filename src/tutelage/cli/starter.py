@@ -21,10 +21,16 @@ _FORMS_OF_RULE = """\
 #   IF {value} > 0.2 AND {value} < 0.8 THEN DO_NOT {action} END
 #   IF {value} < previous({value}) THEN NEVER {action} END"""
 
+_FORMS_WITH_AMOUNTS = """\
+# Rules look like these. Learning may overrule all but NEVER.
+#   first: IF {value} > 0 THEN {part} = 0.5 * {value} END
+#   IF {value} > 0.2 AND {value} < 0.8 THEN DO_NOT {part} < {middle:g} END
+#   IF {value} < previous({value}) THEN NEVER {part} > {middle:g} END"""
+
 
 def starter_advice(env: str, world: World) -> str:
     schema = world.schema
-    shipped = shipped_names(world.env_id).strip()
+    shipped = shipped_names(world.env_id, schema.continuous).strip()
     declarations = shipped if shipped and _loads(schema, shipped) else _placeholders(schema)
     places = [
         *(place for field in schema.fields for place in _places(field, "obs")),
@@ -53,8 +59,12 @@ def _example_rules(schema: Schema, declarations: str) -> str:
     first = schema.fields[0]
     place = spell((*first.path, *(0,) * len(first.shape)))
     named = re.search(rf"^LET (\w+) = {re.escape(place)};", declarations, re.MULTILINE)
-    action = Book(schema).add(declarations).action_name(0)
-    return _FORMS_OF_RULE.format(value=named[1] if named else place, action=action)
+    value, book = named[1] if named else place, Book(schema).add(declarations)
+    for index, space in enumerate(schema.components):
+        if space.interval:
+            part, middle = book.component_name(index), space.level(space.size // 2)
+            return _FORMS_WITH_AMOUNTS.format(value=value, part=part, middle=middle)
+    return _FORMS_OF_RULE.format(value=value, action=book.action_name(0))
 
 
 def _places(field: Field, root: str) -> Iterator[tuple[str, str]]:
@@ -76,7 +86,7 @@ def _range(low: float, high: float, field: Field) -> str:
 def _actions(schema: Schema) -> Iterator[tuple[str, str]]:
     for index, part in enumerate(schema.components):
         place = f"action[{index}]" if schema.compound else "the action"
-        yield place, f"a whole number from {part.start} to {part.start + part.size - 1}"
+        yield place, str(part)
 
 
 def _placeholders(schema: Schema) -> str:

@@ -6,7 +6,7 @@ import math
 from itertools import product
 from typing import TYPE_CHECKING
 
-from tutelage.language import indexing, limits, nodes, syntax
+from tutelage.language import amounts, indexing, limits, nodes, syntax
 from tutelage.language.bounds import Bounds
 from tutelage.language.diagnostics import Span, listing
 from tutelage.language.nodes import Node
@@ -21,7 +21,13 @@ def declared(reader: Reader, body: syntax.Expression) -> Choice | Part:
     """What `ACTION name = body` means. Of a compound action it may name a mere value."""
     if found := part(reader, body):
         return found
-    return chosen(reader, body) if len(reader.schema.components) == 1 else _choice(reader, body)
+    choice = chosen(reader, body) if len(reader.schema.components) == 1 else _choice(reader, body)
+    if _has_bound(choice):
+        raise body.span.error(
+            f"{body.span.quoted} is a bound, and not an action.",
+            "Write it in the rule itself, after NEVER or DO_NOT.",
+        )
+    return choice
 
 
 def chosen(reader: Reader, expression: syntax.Expression, component: int | None = None) -> Choice:
@@ -73,6 +79,8 @@ def is_action(reader: Reader, expression: syntax.Expression) -> bool:
         case syntax.Comparison(_, [left, _], ["=="]):
             is_value = isinstance(left, syntax.Name) and reader.find("let", left)
             return not is_value and part(reader, left) is not None
+        case syntax.Comparison():
+            return amounts.is_bound(reader, expression)
         case syntax.Operation(span, "and" | "or", operands):
             with reader.deeper(span):
                 return any(is_action(reader, operand) for operand in operands)
@@ -83,23 +91,38 @@ def slot(schema: Schema, setting: Setting) -> int:
     """The slot of a constant setting."""
     component = setting.component or 0
     first = schema.first_slots[component] if component else 0
-    return first + int(setting.value.data) - schema.components[component].start
+    space = schema.components[component]
+    return first + int(amounts.place(space, setting.value).data) - space.start
 
 
 def last(schema: Schema, component: int) -> Node:
-    """A component's value on the previous step; one below its lowest as an episode starts."""
+    """A component's value on the previous step."""
+    space = schema.components[component]
+    return amounts.last_amount(space, component) if space.interval else _last(schema, component)
+
+
+def _last(schema: Schema, component: int) -> Node:
+    """The number of a component's last slot; one below its lowest as an episode starts."""
     space = schema.components[component]
     return Node("last", (), component, Bounds(space.start - 1, space.start + space.size - 1, True))
 
 
 def was_taken(schema: Schema, choice: Choice) -> Node:
-    """The condition that the previous action was `choice`, as it was computed then."""
+    """The condition that the previous action was `choice`, as it was computed then.
+
+    An amount counts as taken if one in the same slot was.
+    """
 
     def was_set(setting: Setting) -> Node:
-        taken, value = last(schema, setting.component or 0), setting.value
+        component, sign = setting.component or 0, amounts.sign_of(setting.value)
+        taken, value = _last(schema, component), amounts.edge(setting.value)
+        started = nodes.compare("!=", taken, nodes.constant(taken.bounds.low))
+        if sign != "==":
+            value = value if value.is_constant else nodes.apply("previous", value)
+            return nodes.every(started, nodes.compare(sign, last(schema, component), value))
+        value = amounts.place(schema.components[component], value)
         if value.is_constant:
             return nodes.compare("==", taken, value)
-        started = nodes.compare("!=", taken, nodes.constant(taken.bounds.low))
         return nodes.every(started, nodes.compare("==", taken, nodes.apply("previous", value)))
 
     return nodes.some(*[nodes.every(*map(was_set, settings)) for settings in choice.alternatives])
@@ -130,6 +153,9 @@ def _choice(reader: Reader, expression: syntax.Expression) -> Choice:
         case syntax.Comparison(_, [left, right], ["=="]):
             with reader.deeper(span):
                 return _assignment(reader, left, right)
+        case syntax.Comparison() if amounts.is_bound(reader, expression):
+            with reader.deeper(span):
+                return amounts.bound(reader, expression)
         case syntax.Comparison() | syntax.Fuzzy():
             raise span.error(
                 f"{span.quoted} is a condition, where an action is needed.",
@@ -189,7 +215,7 @@ def _conditional(
     second = (
         chosen(reader, no, parts[0]) if len(parts) == 1 and parts != [None] else read(reader, no)
     )
-    single = len(first.alternatives) == len(second.alternatives) == 1
+    single = all(len(c.alternatives) == 1 and not _has_bound(c) for c in (first, second))
     if not single or parts != [setting.component for setting in second.settings]:
         raise test.span.error(
             "A conditional chooses between two single actions that set the same components.",
@@ -218,12 +244,18 @@ def _combined(reader: Reader, choices: list[Choice], span: Span) -> Choice:
     return Choice(tuple(combinations))
 
 
+def _has_bound(choice: Choice) -> bool:
+    return any(amounts.sign_of(setting.value) != "==" for setting in choice.settings)
+
+
 def _check_range(schema: Schema, setting: Setting, span: Span) -> None:
     space, value = schema.components[setting.component or 0], setting.value
-    highest = space.start + space.size - 1
-    if value.is_constant and not (value.bounds.whole and space.start <= value.data <= highest):
+    if not value.is_constant:
+        return
+    if space.interval:  # its ends may be float32, and messages give them to six figures
+        fits = math.isclose(value.data, space.interval.clip(value.data), rel_tol=1e-5)
+    else:
+        fits = value.bounds.whole and space.start <= value.data < space.start + space.size
+    if not fits:
         owner = f" for action[{setting.component}]" if schema.compound else ""
-        raise span.error(
-            f"There is no action {value.data:g}{owner}.",
-            f"Use a whole number from {space.start} to {highest}.",
-        )
+        raise span.error(f"There is no action {value.data:g}{owner}.", f"Use {space}.")

@@ -12,7 +12,7 @@ from tutelage.language.edits import Revision
 from tutelage.language.parser import parse
 from tutelage.language.rules import Inference, Rule, function_rule
 from tutelage.language.scope import Definition, NameKey, Scope, key_of
-from tutelage.language.spelling import action_names
+from tutelage.language.spelling import action_names, component_name
 from tutelage.language.syntax import Amendment, Declaration, Forget, RuleText
 from tutelage.schema import Field, Schema
 
@@ -159,6 +159,10 @@ class Book:
     def action_name(self, slot: int) -> str:
         """How advice would write the action in `slot`."""
         return self._action_names[slot]
+
+    def component_name(self, component: int) -> str:
+        """How advice would write one component of the action."""
+        return component_name(self.names, component)
 
     @cached_property
     def _action_names(self) -> list[str]:

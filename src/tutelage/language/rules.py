@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tutelage.language import actions, nodes, syntax
+from tutelage.language import actions, amounts, nodes, syntax
 from tutelage.language.bounds import Bounds
 from tutelage.language.macros import Renaming
 from tutelage.language.nodes import Node, before, every, negation, some
@@ -91,14 +91,16 @@ class Rule:
 
 
 def function_rule(label: str, schema: Schema, piece: int) -> Rule:
-    """The rule that suggests whichever slots a function has written among the inputs."""
+    """The rule that suggests whichever slots or amounts a function has written among the inputs."""
     conclusions = []
     for index, (space, first) in enumerate(
         zip(schema.components, schema.first_slots, strict=False)
     ):
-        slot = Node("suggested", (), (label, index), Bounds(-1, first + space.size - 1, True))
-        speaks = nodes.truth(nodes.apply("add", slot, nodes.TRUE))
-        value = nodes.apply("add", slot, nodes.constant(space.start - first))
+        bounds = Bounds() if space.interval else Bounds(-1, first + space.size - 1, True)
+        value = Node("suggested", (), (label, index), bounds)
+        speaks = nodes.truth(nodes.apply("add", value, nodes.constant(-space.silence)))
+        if not space.interval:
+            value = nodes.apply("add", value, nodes.constant(space.start - first))
         conclusions.append(Conclusion(speaks, "do", index, value))
     text = f"{label}(obs)"
     return Rule(label, text, "<function>", 0, tuple(conclusions), piece=piece, is_function=True)
@@ -185,6 +187,8 @@ class _Translation:
                     f"Name one, as in `{keyword} action[0] = 1`, or rule out each of several with "
                     f"`{keyword} action[0] = 1 OR action[1] = 1`.",
                 )
+            if step.mood == "never":
+                amounts.require_bounds(self.reader.schema, choice, step.span)
             plan.append((step.mood, choice))
         return plan
 
@@ -195,7 +199,11 @@ class _Translation:
             due.append(every(before(due[-1]), self._followed(mood, choice)))
         for condition, (mood, choice) in zip(due, plan, strict=True):
             for component, value in choice.settings:
-                self.conclusions.append(Conclusion(condition, mood, component or 0, value))
+                space = self.reader.schema.components[component or 0]
+                self.conclusions += [
+                    Conclusion(every(condition, covered), mood, component or 0, each)
+                    for covered, each in amounts.spelt_out(space, mood, value)
+                ]
         return due
 
     def _followed(self, mood: str, choice: Choice) -> Node:

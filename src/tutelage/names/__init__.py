@@ -18,9 +18,15 @@ _FILES = {
     "tutelage/Freeway-v0": "freeway",
     "tutelage/Pengo-v0": "pengo",
 }
+_CONTINUOUS_FILES = {
+    "LunarLander-v3": "lunarlander-continuous",
+    "LunarLanderContinuous-v3": "lunarlander-continuous",
+    "MountainCarContinuous-v0": "mountaincar-continuous",
+    "Pendulum-v1": "pendulum",
+}
 
 
-def shipped_names(env_id: str | None) -> str:
+def shipped_names(env_id: str | None, continuous: bool = False) -> str:
     """The declarations that load with `env_id`, as advice text; empty if there are none."""
-    name = _FILES.get((env_id or "").rpartition(":")[2])
+    name = (_CONTINUOUS_FILES if continuous else _FILES).get((env_id or "").rpartition(":")[2])
     return files(__name__).joinpath(f"{name}.advice").read_text(encoding="utf-8") if name else ""

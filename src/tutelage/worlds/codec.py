@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, islice
 from typing import Any
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.errors import TutelageError
-from tutelage.schema import Component, Field, Schema
-from tutelage.worlds.spaces import Description, check_actions, fields_of, leaves, spell
+from tutelage.schema import Field, Schema
+from tutelage.worlds.spaces import Description, components_of, fields_of, leaves, spell
 
 
 class WorldError(TutelageError):
@@ -23,24 +24,20 @@ class Codec:
     Attributes:
         schema: The spaces, flattened. It knows nothing of `info`.
         shifts: Per action component, what turns a slot into the environment's own number.
+        real: Per action component, whether it is continuous.
         notices: What was left out of the observation.
     """
 
     def __init__(self, spaces_description: Description):
         observation = self._observation = spaces_description["observation"]
         self._action = spaces_description["action"]
-        check_actions(self._action)
+        components = components_of(self._action)
         fields = tuple(field for field in fields_of(observation) if field.size)
         if not fields:
             raise TutelageError(
                 f"The observation (a {observation['kind']} space) holds no fixed array of numbers. "
                 "Encode it as a Box, in a gymnasium.ObservationWrapper."
             )
-        components = tuple(
-            Component(int(high - low) + 1, int(low))
-            for field in fields_of(self._action)
-            for low, high in zip(field.low, field.high, strict=True)
-        )
         self.schema = Schema(fields, components, compound=self._action["kind"] != "Discrete")
         self.notices = [
             f"{spell(path)} is left out: it is a {leaf['kind']}, not a fixed array of numbers."
@@ -53,6 +50,10 @@ class Codec:
             component.start - first
             for component, first in zip(components, self.schema.first_slots, strict=False)
         ]
+        self.real = np.array([component.interval is not None for component in components])
+        self._silence = [component.silence for component in components]
+        self._only_amounts = self._action["kind"] == "Box" and self.schema.continuous
+        self._maskable = np.flatnonzero(np.repeat(~self.real, [c.size for c in components]))
         only = fields[0]
         self._plain_shape = only.shape if not only.path and not only.categorical else None
 
@@ -88,29 +89,63 @@ class Codec:
         return [select_lane(observation, lane) for lane in range(shape[0])]
 
     def read_mask(self, mask: Any, out: Bools) -> None:
-        """Write a mask into `out`. It has a flag per slot, or an array of flags per component."""
-        if isinstance(mask, tuple | list) and mask:
-            mask = np.concatenate([np.ravel(part) for part in mask])
-        mask = np.asarray(mask)
-        if mask.size != out.size or mask.dtype.kind not in "biuf":
-            raise WorldError(
-                f"An action mask needs {out.size} flags, one for each value of each choice, but "
-                f"this one is {mask!r}. Mend it, or pass --ignore-mask."
-            )
-        out[:] = mask.ravel()
+        """Write a mask into `out`. It has a flag per slot, or an array of flags per component.
 
-    def action(self, slots: Ints) -> Any:
-        """The environment's own action, given one slot per component."""
+        Continuous components have no flags: they are left out, or stand as None.
+        """
+        if isinstance(mask, tuple | list) and (parts := [p for p in mask if p is not None]):
+            mask = np.concatenate([np.ravel(part) for part in parts])
+        mask, flags = np.asarray(mask), len(self._maskable)
+        if mask.size != flags or mask.dtype.kind not in "biuf":
+            raise WorldError(
+                f"An action mask needs {flags} flags, one for each value of each discrete choice, "
+                f"but this one is {mask!r}. Mend it, or pass --ignore-mask."
+            )
+        out[self._maskable] = mask.ravel()
+
+    def action(self, slots: Ints, amounts: Doubles | None = None) -> Any:
+        """The environment's own action, given per component a slot or, if continuous, an amount."""
         if not self.schema.compound:
             return slots.item(0) + self.shifts[0]
-        return _assemble(self._action, iter((slots + self.shifts).tolist()))
+        values: Any = slots + self.shifts
+        if amounts is not None and self._only_amounts:
+            return amounts.astype(self._action["dtype"]).reshape(self._action["shape"])
+        if amounts is not None and self.real.any():
+            values = np.where(self.real, amounts, values)
+        return _assemble(self._action, iter(values.tolist()))
 
-    def slots(self, action: Any) -> list[int]:
-        """The slots of one of the environment's own actions: the inverse of `action`."""
+    def numbers(self, action: Any) -> Doubles:
+        """One of the environment's own actions, flattened. Its amounts may be out of range."""
         values = np.empty(len(self.shifts))
         for field, start, end in self._action_parts:
             _write(field, action, values, start, end, root="action")
+        return values
+
+    def slots(self, action: Any) -> list[int]:
+        """The slots of a discrete action: the inverse of `action`."""
+        values = self.numbers(action)
         return [int(value) - shift for value, shift in zip(values, self.shifts, strict=True)]
+
+    def suggestion(self, action: Any) -> list[float]:
+        """What advice reads of a function's answer, in which any part may be None.
+
+        Per component that is a slot, an amount within its range, or the component's `silence`.
+        """
+        if action is None:
+            return self._silence
+        entries: list[Any] = []
+        for field, _, _ in self._action_parts:
+            entries += _entries(field, action)
+        return [
+            space.silence
+            if entry is None
+            else space.interval.clip(entry)
+            if space.interval
+            else entry - shift
+            for entry, space, shift in zip(
+                entries, self.schema.components, self.shifts, strict=True
+            )
+        ]
 
 
 def select_lane(batch: Any, lane: int) -> Any:
@@ -155,10 +190,29 @@ def _write(field: Field, whole: Any, out: Doubles, start: int, end: int, root: s
             f"{spell(field.path, root)} should be {wanted}, but it is {value!r:.200}. "
             "Make the value match its declared space."
         ) from None
-    if field.categorical or root == "action":
+    if root == "action" and not field.integer:
+        values = out[start:end]
+        _refuse_any(field, values, ~np.isfinite(values), "Amounts must be finite.", root)
+    elif field.categorical or root == "action":
         values = out[start:end]
         outside = (values < field.low) | (values > field.high) | (values != np.floor(values))
         _refuse_any(field, values, outside, "That is outside its declared space.", root)
+
+
+def _entries(field: Field, action: Any) -> list[float | None]:
+    """A field's numbers within an action, with None for those that it leaves open."""
+    try:
+        for key in field.path:
+            action = None if action is None else action[key]
+        if action is None:
+            return [None] * field.size
+        given = np.asarray(action, object).reshape(field.size).tolist()
+    except (LookupError, TypeError, ValueError):
+        raise WorldError(f"{spell(field.path, 'action')} needs {field.size} numbers.") from None
+    values = np.empty(field.size)
+    filled = [low if entry is None else entry for entry, low in zip(given, field.low, strict=True)]
+    _write(replace(field, path=()), filled, values, 0, field.size, root="action")
+    return [None if entry is None else v for entry, v in zip(given, values.tolist(), strict=True)]
 
 
 def _refuse_any(field: Field, values: Doubles, bad: Bools, reason: str, root: str = "obs") -> None:

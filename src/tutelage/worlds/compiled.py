@@ -14,7 +14,6 @@ from tutelage.worlds.codec import Codec
 from tutelage.worlds.simulation import (
     FAULT,
     RESET,
-    STEP,
     TERMINATED,
     TRUNCATED,
     Compiled,
@@ -23,6 +22,7 @@ from tutelage.worlds.simulation import (
     Step,
     advance,
     start,
+    step_type,
 )
 from tutelage.worlds.spaces import describe_spaces
 from tutelage.worlds.world import World, blame, wrappers
@@ -36,12 +36,13 @@ class CompiledEnv(gymnasium.Env[Any, Any]):
     Args:
         reset: `reset(state, stream, observation)` starts an episode.
         step: `step(state, action, stream, observation)` returns `(reward, terminated)`. `action`
-            holds one whole number per component. Both functions change `state` and write every
-            entry of the flat `observation` in place, and draw from `stream` by `tutelage.draws`.
+            holds one number per component: int64, or float64 if any is continuous. Both functions
+            change `state` and write every entry of the flat `observation` in place, and draw from
+            `stream` by `tutelage.draws`.
         state: The first value of the float64 array that holds all that the world remembers,
             its settings included.
         observation_space: Any space of fixed arrays of numbers.
-        action_space: Any discrete space.
+        action_space: Any space that an agent can choose from.
     """
 
     def __init__(
@@ -65,12 +66,14 @@ class CompiledEnv(gymnasium.Env[Any, Any]):
             elapsed=np.zeros(1, np.int64),
             limit=0,
             shifts=np.array(self._codec.shifts, np.int64),
-            action=np.zeros(len(self._codec.shifts), np.int64),
+            real=self._codec.real,
+            action=np.zeros(len(self._codec.shifts), float if self._codec.real.any() else np.int64),
             low=np.where(labels, np.concatenate([field.low for field in fields]), -widest),
             high=np.where(labels, np.concatenate([field.high for field in fields]), widest),
             single=np.concatenate([np.full(field.size, field.single) for field in fields]),
         )
-        self.compiled = Compiled(_compile(reset, RESET), _compile(step, STEP), simulation)
+        step = _compile(step, step_type(simulation))
+        self.compiled = Compiled(_compile(reset, RESET), step, simulation)
         self.state = simulation.state
         self._observation = np.zeros(len(labels))
 
@@ -83,7 +86,8 @@ class CompiledEnv(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         _, step, simulation = self.compiled
-        slots = np.array(self._codec.slots(action))
+        simulation.action[:] = numbers = self._codec.numbers(action)
+        slots = np.where(simulation.real, 0, numbers).astype(np.int64) - simulation.shifts
         reward, ending = advance(step, simulation, slots, self._observation)
         return self._codec.unflatten(self._observation), reward, ending == TERMINATED, False, {}
 
@@ -118,6 +122,8 @@ class CompiledWorld(World):
     def __init__(self, env: Any):
         super().__init__(env, 1, env.observation_space, env.action_space, ignore_mask=True)
         reset, step, simulation = env.unwrapped.compiled
+        if self.codec.schema.continuous:
+            simulation = simulation._replace(action=self.amounts[0])
         self.compiled = Compiled(reset, step, simulation._replace(limit=self.time_limit or 0))
         try:
             env.reset(seed=0)  # Gymnasium's wrappers refuse to render before this.

@@ -1,12 +1,12 @@
 """Stepping a world that is written as two Numba functions, from Python or from a compiled loop.
 
 A loop that declares its `reset` and `step` arguments as `RESET` and `STEP` is compiled once, and
-then serves every such world.
+then serves every such world. One with continuous actions has a `CONTINUOUS_STEP` instead.
 """
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -17,13 +17,13 @@ from tutelage.draws import Stream
 from tutelage.jit import kernel
 
 Reset = Callable[[Doubles, Stream, Doubles], None]
-Step = Callable[[Doubles, Ints, Stream, Doubles], tuple[float, bool]]
+Step = Callable[[Doubles, Any, Stream, Doubles], tuple[float, bool]]
 
 _DOUBLES, _INTS, _STREAM = types.float64[::1], types.int64[::1], types.uint64[::1]
 RESET = types.FunctionType(types.none(_DOUBLES, _STREAM, _DOUBLES))
-STEP = types.FunctionType(
-    types.Tuple((types.float64, types.boolean))(_DOUBLES, _INTS, _STREAM, _DOUBLES)
-)
+_OUTCOME = types.Tuple((types.float64, types.boolean))
+STEP = types.FunctionType(_OUTCOME(_DOUBLES, _INTS, _STREAM, _DOUBLES))
+CONTINUOUS_STEP = types.FunctionType(_OUTCOME(_DOUBLES, _DOUBLES, _STREAM, _DOUBLES))
 
 # Endings, as `World.endings` has them, and one for numbers that cannot be learned from.
 FAULT, RUNNING, TRUNCATED, TERMINATED = -1, 0, 1, 2
@@ -37,7 +37,8 @@ class Simulation(NamedTuple):
     elapsed: Ints  # one entry: the steps taken in this episode
     limit: int  # the steps after which an episode is truncated, or 0 for no limit
     shifts: Ints  # per component, what turns a slot into the world's own number
-    action: Ints  # room for those numbers
+    real: Bools  # per component, whether it is continuous
+    action: Ints | Doubles  # room for those numbers; doubles if any is an amount
     low: Doubles  # per observation entry: a label's range, or the widest finite one
     high: Doubles
     single: Bools  # per observation entry, whether its space holds float32
@@ -47,6 +48,10 @@ class Compiled(NamedTuple):
     reset: Reset
     step: Step
     simulation: Simulation
+
+
+def step_type(simulation: Simulation) -> Any:
+    return CONTINUOUS_STEP if simulation.real.any() else STEP
 
 
 def start(reset: Reset, simulation: Simulation, seed: int, observation: Doubles) -> int:
@@ -65,9 +70,10 @@ def start(reset: Reset, simulation: Simulation, seed: int, observation: Doubles)
 def advance(
     step: Step, simulation: Simulation, slots: Ints, observation: Doubles
 ) -> tuple[float, int]:
-    """Take one slot per component, and return the reward and the ending."""
+    """Take the slots and the amounts in `simulation.action`. Return the reward and the ending."""
     for component in range(len(slots)):
-        simulation.action[component] = slots[component] + simulation.shifts[component]
+        if not simulation.real[component]:
+            simulation.action[component] = slots[component] + simulation.shifts[component]
     reward, terminated = step(simulation.state, simulation.action, simulation.stream, observation)
     simulation.elapsed[0] += 1
     sound = _settle(observation, simulation.low, simulation.high, simulation.single)

@@ -7,11 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from tutelage.errors import TutelageError
-from tutelage.schema import Field, Key
+from tutelage.schema import Component, Field, Interval, Key
 
 # A tree that JSON keeps unchanged. Every node has a "kind"; Dict and Tuple nodes have "parts".
 Description = dict[str, Any]
 
+LEVELS = 9  # of a continuous component; odd, so that the middle of its range is one
+
+_MOST_WHOLE_VALUES = 1024
 # Bounds this large are the limits of a number type, standing in for "unbounded".
 _UNBOUNDED = 1e18
 _LABELS = ("Discrete", "MultiDiscrete")
@@ -87,20 +90,42 @@ def _field(path: tuple[Key, ...], leaf: Description) -> Field:
     )
 
 
-def check_actions(node: Description) -> None:
-    """Refuse an action space that is not made of discrete choices."""
-    for _, leaf in leaves(node):
-        if leaf["kind"] == "Box":
-            raise TutelageError(
-                "This environment has continuous (Box) actions, and Tutelage takes only discrete "
-                "ones. Wrap it in gymnasium.wrappers.DiscretizeAction(env, bins=5), in a function "
-                "that you pass as file.py:function."
-            )
+def components_of(node: Description) -> tuple[Component, ...]:
+    """The choices within a described action space. Refuse one that cannot be chosen from."""
+    for path, leaf in leaves(node):
         if "shape" not in leaf:
             raise TutelageError(
-                f"Tutelage cannot choose actions from a {leaf['kind']} space. Use Discrete, "
+                f"Tutelage cannot choose actions from a {leaf['kind']} space. Use Box, Discrete, "
                 "MultiDiscrete or MultiBinary, or a Tuple or Dict of them."
             )
+        if leaf["kind"] == "Box":
+            _check_box(spell(path, "action"), leaf)
+    components = tuple(
+        Component(int(high - low) + 1, int(low))
+        if field.integer
+        else Component(LEVELS if high > low else 1, 0, Interval(low, high, field.single))
+        for field in fields_of(node)
+        for low, high in zip(field.low, field.high, strict=True)
+    )
+    if not components:
+        raise TutelageError("The action space holds no numbers. Give it one at least.")
+    return components
+
+
+def _check_box(place: str, leaf: Description) -> None:
+    if None in leaf["low"] + leaf["high"]:
+        raise TutelageError(
+            f"`{place}` is a Box without bounds, so there is no range to search. Give it the "
+            "lowest and highest amounts worth trying, as in gymnasium.spaces.Box(-1, 1, shape)."
+        )
+    if np.dtype(leaf["dtype"]).kind in "biu":
+        if np.subtract(leaf["high"], leaf["low"]).max(initial=0) >= _MOST_WHOLE_VALUES:
+            raise TutelageError(
+                f"`{place}` is a Box of over {_MOST_WHOLE_VALUES:,} whole numbers, each of which "
+                "would be an action of its own. Make it float32, and round in the environment."
+            )
+    elif leaf["dtype"] not in ("float32", "float64"):
+        raise TutelageError(f"`{place}` is a Box of {leaf['dtype']}. Make it float32 or float64.")
 
 
 def info_fields(info: dict[str, Any], path: tuple[Key, ...] = ()) -> tuple[Field, ...]:

@@ -53,7 +53,7 @@ class VectorWorld(World):
         space = self.env.single_action_space
         idle = self.waiting | (self.endings > 0)
         rows = np.where(idle[:, None], self.codec.schema.first_slots[:-1], actions)
-        own = [self.codec.action(row) for row in rows]
+        own = list(map(self.codec.action, rows, self.amounts))
         empty: Any = create_empty_array(space, self.lanes)
         batch = concatenate(space, own, empty)
         try:

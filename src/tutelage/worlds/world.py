@@ -36,6 +36,7 @@ class World(ABC):
         env_id: The Gymnasium id, if there is one and the spaces are still that id's.
         time_limit: The steps after which Gymnasium truncates an episode, if that is known.
         observations, masks, rewards: One row or entry per lane. Masks have a flag per slot.
+        amounts: Per lane and component, what `step` is to take if the component is continuous.
         endings: Per lane: 0 running, 1 truncated, 2 terminated.
         raw, infos: Per lane, the observation and `info` as the environment gave them.
         waiting: Per lane, whether `reset` was put off. Some vector environments spend a step on
@@ -66,6 +67,9 @@ class World(ABC):
         self.notices = list(self.codec.notices)
         self.observations = np.zeros((lanes, self.codec.schema.observation_size))
         self.masks = np.ones((lanes, self.codec.schema.first_slots[-1]), np.bool_)
+        self.amounts = np.tile(
+            [float(c.level(0)) for c in self.codec.schema.components], (lanes, 1)
+        )
         self.rewards = np.zeros(lanes)
         self.endings = np.zeros(lanes, np.int64)
         self.waiting = np.zeros(lanes, np.bool_)
@@ -90,7 +94,7 @@ class World(ABC):
 
     @abstractmethod
     def step(self, actions: Ints) -> None:
-        """Advance every lane by its row of `actions`, which has one slot per component."""
+        """Advance every lane by its rows of `amounts` and of `actions`, which holds slots."""
 
     def copy(self, **env_args: Any) -> "World | None":
         """A second world made like this one but for `env_args`, or None if there can be none."""
@@ -174,7 +178,7 @@ class SingleWorld(World):
         self._score(0, 0.0, False, False)
 
     def step(self, actions: Ints) -> None:
-        action = self.codec.action(actions[0])
+        action = self.codec.action(actions[0], self.amounts[0])
         try:
             result = self.env.step(action)
             mask = self._action_masks() if self._action_masks else None

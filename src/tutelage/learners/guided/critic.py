@@ -3,9 +3,12 @@
 Output 0 is the state's value, and output 1 + s is slot s's advantage over the mean of its
 component. An action's value is the state's plus the advantages of its slots. Scaling each layer to
 unit length keeps values bounded in states that were never seen, however often steps are reused.
+The advantages of a continuous component's levels are blended with their neighbours', so that a step
+at one level teaches the others too.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +29,14 @@ from tutelage.learners.network import HEAD, Networks, new_networks
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of, matrix
 from tutelage.learners.vectors import aligned_zeros
 from tutelage.linking import separate
+from tutelage.schema import Component
 
 # Entries of `Critic.scale`. Outputs are in deviations from the centre.
 CENTRE = 0
 SPREAD = 1  # zero until there has been something to learn
+
+_REACH = 0.25  # of a continuous component's range, over which advantages vary together
+_OWN_SHARE = 0.1  # of a level's variance is its own, so that a threshold can still be learned
 
 
 class Critic(NamedTuple):
@@ -38,13 +45,37 @@ class Critic(NamedTuple):
     average: Singles  # of the recent weights; it plays more steadily than the newest
     scale: Doubles
     lengths: Singles  # scratch: per layer and row, the factor that normalised it
+    blended: Ints  # the first output of each continuous component
+    blend: Singles  # a symmetric matrix from levels to levels, then a row of scratch
 
 
-def new_critic(encoding: Encoding, first_slots: tuple[int, ...], hidden: int, batch: int) -> Critic:
+def new_critic(
+    encoding: Encoding,
+    first_slots: tuple[int, ...],
+    hidden: int,
+    batch: int,
+    components: Sequence[Component] = (),
+) -> Critic:
     """A zeroed critic for up to `batch` states at a time."""
     network = new_networks(encoding, hidden, [1 + first_slots[-1]], batch)
     average = aligned_zeros(network.parameters.shape[1])
-    return Critic(network, np.array(first_slots), average, np.zeros(2), aligned_zeros(2, batch))
+    ranged = {
+        1 + first: c.size
+        for first, c in zip(first_slots, components, strict=False)
+        if c.interval and c.size > 1
+    }
+    blending = np.array(list(ranged), np.int64), _blend(max(ranged.values(), default=0))
+    return Critic(
+        network, np.array(first_slots), average, np.zeros(2), aligned_zeros(2, batch), *blending
+    )
+
+
+def _blend(levels: int) -> Singles:
+    """The square root of the covariance that advantages are expected to have."""
+    places = np.linspace(0, 1, levels) / _REACH
+    shared = np.exp(-(np.subtract.outer(places, places) ** 2) / 2)
+    variances, axes = np.linalg.eigh((1 - _OWN_SHARE) * shared + _OWN_SHARE * np.eye(levels))
+    return np.vstack([axes * np.sqrt(variances) @ axes.T, np.zeros(levels)]).astype(np.float32)
 
 
 def randomise(critic: Critic, encoding: Encoding, generator: np.random.Generator) -> None:
@@ -73,6 +104,7 @@ def forward(
     layer_forward(first, matrix(weights, blocks[1]), second)
     _activate(second, critic.lengths[1])
     head_forward(second, matrix(weights, blocks[HEAD]), out)
+    _smooth(critic.blended, critic.blend, out)
     _centre(critic.first_slots, out)
 
 
@@ -85,6 +117,7 @@ def backward(critic: Critic, amounts: Singles, labels: Labels, d_out: Singles) -
     first, second = network.activity[0][:rows], network.activity[1][:rows]
     d_first, d_second = network.activity[2][:rows], network.activity[3][:rows]
     _centre(critic.first_slots, d_out)
+    _smooth(critic.blended, critic.blend, d_out)
     head = blocks[HEAD]
     head_backward(second, matrix(weights, head), d_out, matrix(gradient, head), d_second)
     _activate_backward(second, critic.lengths[1], d_second)
@@ -120,6 +153,20 @@ def _activate_backward(layer: Singles, lengths: Singles, d_layer: Singles) -> No
         for unit in range(layer.shape[1]):
             slope = factor * (d_layer[row, unit] - along * layer[row, unit])
             d_layer[row, unit] = slope if layer[row, unit] > 0 else np.float32(0)
+
+
+@vector_kernel
+def _smooth(blended: Ints, blend: Singles, out: Singles) -> None:
+    levels = blend.shape[1]
+    for first in blended:
+        for row in range(len(out)):
+            for level in range(levels):
+                total = np.float32(0)
+                for other in range(levels):
+                    total += blend[level, other] * out[row, np.uintp(first + other)]
+                blend[levels, level] = total
+            for level in range(levels):
+                out[row, np.uintp(first + level)] = blend[levels, level]
 
 
 @kernel
