@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tutelage.arrays import Ints
 from tutelage.circuit.layout import DO, Reading
 from tutelage.jit import kernel
@@ -10,23 +12,26 @@ from tutelage.linking import internal
 FIRST_FEW = 200  # applications that count as early
 SPANS = 16
 
-# Columns of a rule's row. Its applications are split into spans of 2 ** SHIFT each, which merge in
-# pairs when all are full, so a row holds a run of any length.
+# Columns of a rule's row.
 APPLIED = 0
 FOLLOWED = 1
-EARLY = 2  # how many of the first few were followed
-SHIFT = 3
-SPAN_FOLLOWED = 4
-SPAN_END = SPAN_FOLLOWED + SPANS  # the step of each span's latest application
-COLUMNS = SPAN_END + SPANS
+LATEST = 2  # the step on which it last applied
+EARLY = 3  # how many of the first few were followed
+SHIFT = 4
+COLUMNS = 5
 
 _ASKED, _GRANTED = 1, 2
 
 
 class Counters(NamedTuple):
-    """Rule r owns the votes from first_vote[r] up to the next rule's, and likewise triggers."""
+    """Rule r owns the votes from first_vote[r] up to the next rule's, and likewise triggers.
+
+    A rule's applications are split into spans of 2 ** SHIFT each, which merge in pairs when all
+    are full. A run of any length thus takes the same room.
+    """
 
     rows: Ints
+    marks: Ints  # per rule and full span, FOLLOWED and LATEST as it ended
     first_vote: Ints
     first_trigger: Ints
     triggers: Ints  # rows of a unit and whether it is negated
@@ -36,54 +41,45 @@ class Counters(NamedTuple):
 
 @internal
 def count(counters: Counters, circuit: Any, reading: Reading, action: Ints) -> None:
-    """Count the step on which `action` was taken in the state of `reading`."""
-    rows, first_vote, first_trigger, triggers, clock, wishes = counters
+    """Count the step on which `action` was taken in the state of `reading`.
+
+    A rule is followed if each component is one that it asks for, if any, and none that it opposes.
+    """
+    rows, marks, first_vote, first_trigger, triggers, clock, wishes = counters
+    votes, truth = circuit.votes, reading.truth
     clock[0] += 1
     for rule in range(len(rows)):
-        first, end, applies = first_vote[rule], first_vote[rule + 1], False
+        applies, followed = False, True
+        first, end = np.uintp(first_vote[rule]), np.uintp(first_vote[rule + 1])
         for vote in range(first, end):
-            applies |= reading.truth[circuit.votes.unit[vote]]
-        for trigger in range(first_trigger[rule], first_trigger[rule + 1]):
-            applies |= reading.truth[triggers[trigger, 0]] != triggers[trigger, 1]
+            if truth[np.uintp(votes.unit[vote])]:
+                applies, component = True, np.uintp(circuit.targets[vote, 0])
+                taken = reading.slots[vote] == action[component]
+                if votes.kind[vote] == DO:
+                    wishes[component] |= _ASKED + _GRANTED * taken
+                else:
+                    followed &= not taken
+        for trigger in range(np.uintp(first_trigger[rule]), np.uintp(first_trigger[rule + 1])):
+            applies |= truth[triggers[trigger, 0]] != triggers[trigger, 1]
         if applies:
-            followed = _follows(circuit, reading, first, end, action, wishes)
-            _note(rows[rule], followed, clock[0])
+            for vote in range(first, end):
+                component = np.uintp(circuit.targets[vote, 0])
+                followed &= wishes[component] != _ASKED
+                wishes[component] = 0
+            row = rows[rule]
+            row[APPLIED] += 1
+            row[FOLLOWED] += followed
+            row[LATEST] = clock[0]
+            row[EARLY] += followed & (row[APPLIED] <= FIRST_FEW)
+            if not row[APPLIED] & ((1 << row[SHIFT]) - 1):
+                _end_span(row, marks[rule])
 
 
 @kernel
-def _follows(
-    circuit: Any, reading: Reading, first: int, end: int, action: Ints, wishes: Ints
-) -> bool:
-    """Whether each component is one that these votes ask for, if any, and none that they oppose."""
-    followed = True
-    for vote in range(first, end):
-        if reading.truth[circuit.votes.unit[vote]]:
-            component = circuit.targets[vote, 0]
-            taken = reading.slots[vote] == action[component]
-            if circuit.votes.kind[vote] == DO:
-                wishes[component] |= _ASKED + _GRANTED * taken
-            elif taken:
-                followed = False
-    for vote in range(first, end):
-        component = circuit.targets[vote, 0]
-        followed &= wishes[component] != _ASKED
-        wishes[component] = 0
-    return followed
-
-
-@kernel
-def _note(row: Ints, followed: bool, step: int) -> None:
-    if row[APPLIED] >> row[SHIFT] == SPANS:
+def _end_span(row: Ints, marks: Ints) -> None:
+    span = (row[APPLIED] >> row[SHIFT]) - 1
+    marks[span, 0], marks[span, 1] = row[FOLLOWED], row[LATEST]
+    if span == SPANS - 1:
         row[SHIFT] += 1
-        for span in range(SPANS // 2):
-            pair = 2 * span
-            row[SPAN_FOLLOWED + span] = row[SPAN_FOLLOWED + pair] + row[SPAN_FOLLOWED + pair + 1]
-            row[SPAN_END + span] = row[SPAN_END + pair + 1]
-        for span in range(SPANS // 2, SPANS):
-            row[SPAN_FOLLOWED + span] = row[SPAN_END + span] = 0
-    span = row[APPLIED] >> row[SHIFT]
-    row[SPAN_FOLLOWED + span] += followed
-    row[SPAN_END + span] = step
-    row[EARLY] += followed and row[APPLIED] < FIRST_FEW
-    row[FOLLOWED] += followed
-    row[APPLIED] += 1
+        for kept in range(SPANS // 2):
+            marks[kept, 0], marks[kept, 1] = marks[2 * kept + 1, 0], marks[2 * kept + 1, 1]

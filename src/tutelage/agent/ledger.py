@@ -1,6 +1,7 @@
 """How often each rule has applied and been followed."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,9 +11,8 @@ from tutelage.agent.counting import (
     EARLY,
     FIRST_FEW,
     FOLLOWED,
+    LATEST,
     SHIFT,
-    SPAN_END,
-    SPAN_FOLLOWED,
     SPANS,
     Counters,
 )
@@ -52,6 +52,7 @@ class Ledger:
         bounds = np.arange(len(self.rules) + 1)
         self.counters = Counters(
             np.zeros((len(self.rules), COLUMNS), np.int64),
+            np.zeros((len(self.rules), SPANS, 2), np.int64),
             np.searchsorted(wiring.circuit.votes.rule, bounds),
             np.searchsorted(wiring.triggers[:, 0], bounds),
             wiring.triggers[:, 1:].flatten().reshape(-1, 2),
@@ -63,8 +64,8 @@ class Ledger:
     def inherit(self, old: "Ledger") -> None:
         """Keep the counts of the rules that `old` had too."""
         keys = [rule.identity for rule in old.rules], [rule.identity for rule in self.rules]
-        carry(old.counters.rows, self.counters.rows, *keys)
-        carry(old._starts, self._starts, *keys)
+        for name, array in self.arrays().items():
+            carry(old.arrays()[name], array, *keys)
 
     def usage(self, index: int) -> Usage:
         rule, row = self.rules[index], self.counters.rows[index].tolist()
@@ -72,7 +73,9 @@ class Ledger:
         if not (applied and rule.conclusions):
             return Usage(rule.label, applied, None, None, None, (), start)
         sizes = [min(width, applied - before) for before in range(0, applied, width)]
-        followed, ends = row[SPAN_FOLLOWED:][: len(sizes)], row[SPAN_END:][: len(sizes)]
+        marks = [*self.counters.marks[index, : len(sizes) - 1].tolist(), row[FOLLOWED : LATEST + 1]]
+        totals, ends = zip(*marks, strict=True)
+        followed = [after - before for before, after in pairwise((0, *totals))]
         latest = 2 + FIRST_FEW // width
         return Usage(
             rule.label,
@@ -85,7 +88,7 @@ class Ledger:
         )
 
     def arrays(self) -> Arrays:
-        return {"rows": self.counters.rows, "starts": self._starts}
+        return {"rows": self.counters.rows, "marks": self.counters.marks, "starts": self._starts}
 
     def restore(self, arrays: Arrays, step: int) -> None:
         """Take up saved counts. A run that has none is counted from `step` on."""
@@ -97,5 +100,5 @@ class Ledger:
 def _check_spans(arrays: Arrays) -> None:
     """The kernel does not check its indices, so those from outside are checked here."""
     applied, shift = arrays["rows"][:, APPLIED], arrays["rows"][:, SHIFT]
-    if ((applied < 0) | (shift < 0) | (shift > 56) | (applied > SPANS << shift)).any():
+    if ((applied < 0) | (shift < 0) | (shift > 56) | (applied >= SPANS << shift)).any():
         raise ValueError("the rules' counts do not fit their spans")
