@@ -3,8 +3,11 @@
 import hashlib
 import os
 import re
+import shutil
 import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,6 +21,8 @@ _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from tutelage([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # Everything that vectorises sums, and nothing that assumes away NaN or infinity.
 _VECTOR_MATH = {"nsz", "arcp", "contract", "reassoc"}
+_DIGITS = 16  # of a fingerprint
+_KEPT_UNUSED = 30 * 24 * 3600  # seconds
 
 
 def kernel(function: F) -> F:
@@ -47,7 +52,7 @@ def compiled(function: F, **options: Any) -> F:
     """
     users_folder = numba.config.CACHE_DIR
     source = Path(function.__code__.co_filename)
-    numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(source))
+    numba.config.CACHE_DIR = str(_folder(source))
     try:
         decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
         dispatcher = decorate(function)
@@ -76,10 +81,27 @@ def _cache_root() -> Path:
     except OSError:
         # Cache files are pickles, so a shared, predictable folder would not be safe.
         return Path(tempfile.mkdtemp(prefix="tutelage-"))
+    _prune(root)
     return root
 
 
+def _prune(root: Path) -> None:
+    """Remove the kernels of sources that nobody has imported for a month."""
+    for folder in root.glob("[0-9a-f]" * _DIGITS):
+        with suppress(OSError):  # another process may be pruning too
+            if time.time() - folder.stat().st_mtime > _KEPT_UNUSED:
+                shutil.rmtree(folder)
+
+
 @cache
+def _folder(source: Path) -> Path:
+    """Where the kernels of `source` are kept. Its time of change says when it was last used."""
+    folder = _cache_root() / _fingerprint(source)
+    with suppress(OSError):  # Numba makes it, if it is new
+        os.utime(folder)
+    return folder
+
+
 def _fingerprint(source: Path) -> str:
     sources, pending = set(), [source]
     while pending:
@@ -87,7 +109,8 @@ def _fingerprint(source: Path) -> str:
         if path not in sources:
             sources.add(path)
             pending += _imports(path)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]
+    text = b"".join(path.read_bytes() for path in sorted(sources))
+    return hashlib.sha256(text).hexdigest()[:_DIGITS]
 
 
 @cache

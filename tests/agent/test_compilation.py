@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import tutelage
@@ -28,3 +29,15 @@ def test_a_read_only_installation_with_no_cache_folder_works(tmp_path):
     (tmp_path / "file").touch()
     assert draw(tmp_path / "file" / "cache", tmp_path).stdout == "0\n"
     assert not list(Path(tutelage.__file__).parent.rglob("*.nbi"))
+
+
+def test_kernels_that_have_long_gone_unused_are_removed(tmp_path):
+    draw(tmp_path, tmp_path)
+    (used,) = (root := tmp_path / "tutelage").iterdir()
+    old, recent, foreign = root / ("a" * 16), root / ("b" * 16), root / "notes"
+    for folder, days in ((old, 31), (recent, 29), (foreign, 31), (used, 29)):
+        (folder / "part").mkdir(parents=True)
+        os.utime(folder, (time.time() - days * 86_400,) * 2)
+    assert draw(tmp_path, tmp_path).stderr == ""
+    assert set(root.iterdir()) == {used, recent, foreign}
+    assert time.time() - used.stat().st_mtime < 86_400
