@@ -15,8 +15,8 @@ def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
 
 
-@pytest.mark.parametrize("rows", [1, 4, 7, 130])
-@pytest.mark.parametrize(("inputs", "outputs"), [(0, 16), (3, 16), (64, 48), (144, 128)])
+@pytest.mark.parametrize("rows", [1, 4, 5, 7, 8, 130])
+@pytest.mark.parametrize(("inputs", "outputs"), [(0, 16), (3, 16), (64, 48), (144, 128), (300, 80)])
 def test_a_layer_matches_numpy(rows, inputs, outputs):
     shape = (1 + inputs + 5, outputs)
     x, y, d_y, weights, gradient = draws((rows, inputs), *[(rows, outputs)] * 2, shape, shape)
@@ -52,18 +52,18 @@ def test_a_head_matches_numpy(rows, outputs):
 
 
 def test_activations_match_numpy():
-    x = np.append(np.linspace(-86, 86, 10_001), [0, 1e-20, np.nan]).astype(np.float32)[None]
+    x = np.append(np.linspace(-86, 86, 9_997), [0, 1e-20, np.nan]).astype(np.float32)[None]
     tanh, exp, slopes = x.copy(), x.copy(), np.full_like(x, 2)
     activations.tanh(tanh)
     activations.exp(exp)
     activations.tanh_backward(tanh, slopes)
-    np.testing.assert_allclose(tanh, np.tanh(x), atol=1e-5)
+    np.testing.assert_allclose(tanh, np.tanh(x), atol=5e-6)
     np.testing.assert_allclose(exp, np.exp(x), rtol=1e-5)
     np.testing.assert_allclose(slopes, 2 / np.cosh(x.astype(float)) ** 2, atol=1e-4)
 
 
 def test_activations_saturate():
-    tanh, exp = np.array([[[-np.inf, -1e30, 1e30, np.inf]]] * 2, np.float32)
+    tanh, exp = np.array([[[-np.inf, -1e30, 1e30, np.inf]] * 4] * 2, np.float32)
     activations.tanh(tanh)
     activations.exp(exp)
     np.testing.assert_allclose(tanh[0], [-1, -1, 1, 1], atol=1e-5)

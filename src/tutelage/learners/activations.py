@@ -8,30 +8,39 @@ import math
 import numpy as np
 
 from tutelage.arrays import Singles
-from tutelage.jit import vector_kernel
+from tutelage.jit import kernel, vector_kernel
+from tutelage.learners.vectors import (
+    WIDTH,
+    at_least,
+    at_most,
+    constant,
+    divide,
+    load,
+    multiply_add,
+    store,
+    times,
+)
 
-# Lambert's continued fraction for tanh, cut after nine terms: x * P(x²) / Q(x²).
-_P = tuple(np.float32(c / 34459425) for c in (34459425, 4729725, 135135, 990, 1))
-_Q = tuple(np.float32(c / 34459425) for c in (34459425, 16216200, 945945, 13860, 45))
-_TANH_LIMIT = np.float32(6.25)  # just short of where the fraction passes 1
+# x * P(x²) / Q(x²), from the highest power down: the fit to tanh whose worst error is least.
+_P = (4.272533162682883e-06, 0.002348484614094715, 0.12382292349070327, 1.0)
+_Q = (0.00015015818599308281, 0.021405099639105276, 0.457152225122963, 1.0)
+_TANH_LIMIT = 6.5  # where the fit ends
 
 _TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(7))
 _LOG_2 = np.float32(math.log(2))
 _EXP_LIMIT = np.float32(87)  # the range of normal float32 numbers
 
 
-@vector_kernel
+@kernel
 def tanh(values: Singles) -> None:
-    """The hyperbolic tangent, to within 1e-5."""
-    flat = values.flat
-    for at in range(values.size):
-        x = flat[at]
-        x = _TANH_LIMIT if x > _TANH_LIMIT else x
-        x = -_TANH_LIMIT if x < -_TANH_LIMIT else x
-        s = x * x
-        above = _P[0] + s * (_P[1] + s * (_P[2] + s * (_P[3] + s * _P[4])))
-        below = _Q[0] + s * (_Q[1] + s * (_Q[2] + s * (_Q[3] + s * _Q[4])))
-        flat[at] = x * above / below
+    """The hyperbolic tangent, to within 5e-6, of a whole number of vectors."""
+    for at in range(0, values.size, WIDTH):
+        x = at_least(at_most(load(values, at), constant(_TANH_LIMIT)), constant(-_TANH_LIMIT))
+        square, above, below = times(x, x), constant(_P[0]), constant(_Q[0])
+        for power in range(1, len(_P)):
+            above = multiply_add(above, square, constant(_P[power]))
+            below = multiply_add(below, square, constant(_Q[power]))
+        store(values, at, divide(times(x, above), below))
 
 
 @vector_kernel

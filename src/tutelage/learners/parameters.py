@@ -19,6 +19,7 @@ from tutelage.learners.vectors import (
     multiply_add,
     padded,
     total,
+    view,
 )
 
 WEIGHTS = 0
@@ -52,7 +53,7 @@ def block_of(parameters: Singles, block: Ints) -> Singles:
 @inlined
 def matrix(flat: Singles, block: Ints) -> Singles:
     """A view of a block within one row of parameters, or within a copy of that row."""
-    return flat[block[0] : block[0] + block[1] * block[2]].reshape((block[1], block[2]))
+    return view(flat, block[0], block[1], block[2])
 
 
 @vector_kernel

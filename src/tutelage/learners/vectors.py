@@ -2,7 +2,7 @@
 
 LLVM maps a vector to whatever the processor has: one AVX-512 register, two AVX2 or four NEON.
 Positions count entries from the start of a C-ordered array, whatever its shape, and are unchecked.
-These functions exist only inside kernels.
+The instructions exist only inside kernels.
 """
 
 import math
@@ -13,7 +13,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
 
 from tutelage.arrays import Singles
 
@@ -36,13 +37,30 @@ def padded(size: int) -> int:
     return -(-size // WIDTH) * WIDTH
 
 
+def view(flat: Singles, start: int, rows: int, columns: int) -> Singles:
+    """Part of an array as a matrix. In a kernel this is unchecked and free, unlike `reshape`."""
+    return flat[start : start + rows * columns].reshape(rows, columns)
+
+
+def _emit_view(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    matrix, size = context.make_array(signature.return_type)(context, builder), cgutils.intp_t(4)
+    strides = [builder.mul(arguments[3], size), size]
+    data = _address(context, builder, signature, arguments)
+    populate_array(matrix, data, list(arguments[2:]), strides, size, None)
+    return matrix._getvalue()
+
+
+type_callable(view)(lambda _: lambda flat, start, rows, columns: flat.copy(ndim=2))
+lower_builtin(view, types.Array, types.intp, types.intp, types.intp)(_emit_view)
+
+
 class _VectorType(types.Type):  # type: ignore[misc]
     pass
 
 
 _VECTOR = _VectorType("Vector")
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _IR_VECTOR))
-_instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -50,12 +68,18 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
-def _repeat(builder: Any, number: Any) -> Any:
+def emit_repeat(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_IR_VECTOR(None), number, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
 
 
-@_instruction
+def emit_multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    kind = ir.FunctionType(_IR_VECTOR, [_IR_VECTOR] * 3)
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
+    return builder.call(function, [left, right, addend])
+
+
+@instruction
 def load(_: Any, array: Any, position: Any) -> Any:
     """The vector that starts at `position`."""
 
@@ -66,7 +90,7 @@ def load(_: Any, array: Any, position: Any) -> Any:
     return _VECTOR(array, types.intp), emit
 
 
-@_instruction
+@instruction
 def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     """Write a vector, starting at `position`."""
 
@@ -77,39 +101,52 @@ def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     return types.void(array, types.intp, _VECTOR), emit
 
 
-@_instruction
+@instruction
 def spread(_: Any, array: Any, position: Any) -> Any:
     """Sixteen copies of the entry at `position`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeat(builder, builder.load(_address(context, builder, signature, arguments)))
+        return emit_repeat(builder, builder.load(_address(context, builder, signature, arguments)))
 
     return _VECTOR(array, types.intp), emit
 
 
-@_instruction
+@instruction
 def constant(_: Any, number: Any) -> Any:
     """Sixteen copies of a number."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeat(builder, arguments[0])
+        return emit_repeat(builder, arguments[0])
 
     return _VECTOR(types.float32), emit
 
 
-@_instruction
+def _entrywise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return operation(builder, *arguments)
+
+    return instruction(lambda _, left, right: (_VECTOR(_VECTOR, _VECTOR), emit))
+
+
+add = _entrywise(ir.IRBuilder.fadd)
+times = _entrywise(ir.IRBuilder.fmul)
+divide = _entrywise(ir.IRBuilder.fdiv)
+# Where the left is NaN, these two give NaN.
+at_most = _entrywise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), y, x))
+at_least = _entrywise(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), y, x))
+
+
+@instruction
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """`left * right + addend`, entry by entry."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_IR_VECTOR, [_IR_VECTOR] * 3)
-        name = f"llvm.fmuladd.v{WIDTH}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        return emit_multiply_add(builder, *arguments)
 
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
 
 
-@_instruction
+@instruction
 def total(_: Any, vector: Any) -> Any:
     """The sum of a vector's entries."""
 

@@ -19,6 +19,7 @@ from tutelage.learners.ppo.state import Scratch, State, Tuning
 from tutelage.schema import Schema
 
 _LEAST_STEPS_A_LANE = 16
+_PIECE = 96  # states whose activity stays in the nearest caches, and a whole number of tiles
 
 
 class PPO:
@@ -34,10 +35,10 @@ class PPO:
         self._schema, self._settings = schema, settings
         full = max(settings.rollout, _LEAST_STEPS_A_LANE * lanes) + lanes
         self._rows = full + lanes  # every lane may be truncated before the next choice
-        rates = {name: float(getattr(settings, name)) for name in Tuning._fields[2:]}
+        rates = {name: float(getattr(settings, name)) for name in Tuning._fields[3:]}
         slots = schema.first_slots[-1]
         self.state: Any = State(
-            tuning=Tuning(int(full), int(settings.epochs), **rates),
+            tuning=Tuning(int(full), int(settings.epochs), int(settings.batch), **rates),
             rollout=new_rollout(self._rows, lanes, len(schema.components), slots),
             return_moments=new_moments(1),
             log_policies=np.zeros((lanes, slots), np.float32),
@@ -75,7 +76,8 @@ class PPO:
 
     def _build(self, wiring: Wiring) -> dict[str, Any]:
         """Fresh versions of the parts of the state whose shapes depend on the advice."""
-        slots, batch, rows = self._schema.first_slots[-1], self._settings.batch, self._rows
+        slots, rows = self._schema.first_slots[-1], self._rows
+        piece = min(self._settings.batch, _PIECE)
         self._encoding = encoding = Encoding(self._schema, wiring)
         self._refinement = Refinement(wiring, encoding)
         self._voting = Voting(wiring, self._schema.first_slots)
@@ -84,7 +86,7 @@ class PPO:
             "encoder": encoding.encoder,
             "conditions": self._refinement.conditions,
             "ballot": self._voting.ballot,
-            "networks": network.new_networks(encoding, self._settings.hidden, (slots, 1), batch),
+            "networks": network.new_networks(encoding, self._settings.hidden, (slots, 1), piece),
             "states": States(
                 amounts=np.zeros((rows + 1, amounts), np.float32),
                 labels=np.zeros((rows + 1, labels), np.int32),
@@ -94,10 +96,10 @@ class PPO:
             ),
             "scratch": Scratch(
                 entries=np.zeros(len(encoding.entry_keys)),
-                amounts=np.zeros((batch, amounts), np.float32),
-                labels=np.zeros((batch, labels), np.int32),
-                policy=np.zeros((3, batch, slots), np.float32),
-                estimates=np.zeros((batch, 1), np.float32),
+                amounts=np.zeros((piece, amounts), np.float32),
+                labels=np.zeros((piece, labels), np.int32),
+                policy=np.zeros((3, piece, slots), np.float32),
+                estimates=np.zeros((piece, 1), np.float32),
                 returns=np.zeros((2, rows)),
                 shuffled=np.zeros(rows, np.int64),
             ),

@@ -25,6 +25,7 @@ class Tuning(NamedTuple):
 
     full: int  # how many rows in use start an update
     epochs: int
+    batch: int
     discount: float
     gae_lambda: float
     learning_rate: float
@@ -36,13 +37,16 @@ class Tuning(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room to work in, which carries nothing from one call to the next."""
+    """Room to work in, which carries nothing from one call to the next.
+
+    A *piece* is as much of a batch as the networks work on at once.
+    """
 
     entries: Doubles
-    amounts: Singles  # of a batch
-    labels: Labels  # of a batch
-    policy: Singles  # a batch's log-probabilities, its probabilities, and its logits' gradient
-    estimates: Singles  # the critic's outputs for a batch
+    amounts: Singles  # of a piece
+    labels: Labels  # of a piece
+    policy: Singles  # a piece's log-probabilities, its probabilities, and its logits' gradient
+    estimates: Singles  # the critic's outputs for a piece
     returns: Doubles  # per row: values, which become targets; and advantages
     shuffled: Ints
 

@@ -24,13 +24,18 @@ from tutelage.linking import internal
 def update(state: State) -> None:
     """Improve both networks and the advice, then empty the rollout."""
     tuning, scratch, steps = state.tuning, state.scratch, state.steps
-    rows, batch = scratch.shuffled[: _appraise(state)], len(scratch.amounts)
+    rows, piece = scratch.shuffled[: _appraise(state)], len(scratch.amounts)
     for epoch in range(tuning.epochs):
         for place in range(len(rows) - 1, 0, -1):
             other = below(state.stream, place + 1)
             rows[place], rows[other] = rows[other], rows[place]
-        for start in range(0, len(rows), batch):
-            _add_gradient(state, rows[start : start + batch])
+        refining = epoch == 0 and len(state.ballot.votes.unit) > 0
+        for start in range(0, len(rows), tuning.batch):
+            batch = rows[start : start + tuning.batch]
+            for first in range(0, len(batch), piece):
+                _add_gradient(state, batch[first : first + piece])
+                if refining:
+                    _add_advice_gradient(state, batch[first : first + piece])
             steps[NETWORKS] += adam(
                 state.networks.parameters,
                 steps[NETWORKS] + 1,
@@ -38,8 +43,8 @@ def update(state: State) -> None:
                 tuning.max_gradient,
                 0.0,
             )
-            if epoch == 0 and len(state.ballot.votes.unit):
-                _refine_advice(state, rows[start : start + batch])
+            if refining:
+                _refine_advice(state)
     release(state.rollout)
 
 
@@ -49,9 +54,9 @@ def _appraise(state: State) -> int:
     rollout, scratch, moments = state.rollout, state.scratch, state.return_moments
     values, advantages = scratch.returns[0], scratch.returns[1]
     mean, deviation = moments[0, MEAN], moments[0, DEVIATION]
-    used, batch = rollout.order[: rollout.used[0]], len(scratch.amounts)
-    for start in range(0, len(used), batch):
-        rows = used[start : start + batch]
+    used, piece = rollout.order[: rollout.used[0]], len(scratch.amounts)
+    for start in range(0, len(used), piece):
+        rows = used[start : start + piece]
         _collect(state.states, rows, scratch)
         estimates = scratch.estimates[: len(rows)]
         forward(state.networks, CRITIC, scratch.amounts, scratch.labels, estimates)
@@ -98,11 +103,11 @@ def _collect(states: States, rows: Ints, scratch: Scratch) -> None:
 
 @internal
 def _add_gradient(state: State, rows: Ints) -> None:
-    """Add both networks' gradients for one batch, leaving that of the logits in the scratch."""
+    """Add both networks' gradients for one piece, leaving that of the logits in the scratch."""
     tuning, networks, rollout, scratch = state.tuning, state.networks, state.rollout, state.scratch
     amounts, labels, first_slots = scratch.amounts, scratch.labels, state.ballot.first_slots
     targets, advantages = scratch.returns[0], scratch.returns[1]
-    size, share = len(rows), 1 / len(amounts)
+    size, share = len(rows), 1 / tuning.batch
     _collect(state.states, rows, scratch)
 
     estimates = scratch.estimates[:size]
@@ -131,9 +136,9 @@ def _add_gradient(state: State, rows: Ints) -> None:
 
 
 @internal
-def _refine_advice(state: State, rows: Ints) -> None:
-    """Pass the logits' gradient on to the votes and conditions, and take a step in both."""
-    conditions, ballot, states, steps = state.conditions, state.ballot, state.states, state.steps
+def _add_advice_gradient(state: State, rows: Ints) -> None:
+    """Pass the logits' gradient on to the votes and conditions."""
+    conditions, ballot, states = state.conditions, state.ballot, state.states
     d_logits = state.scratch.policy[2]
     for index in range(len(rows)):
         row = rows[index]
@@ -141,6 +146,11 @@ def _refine_advice(state: State, rows: Ints) -> None:
         slots, leverage = states.slots[row], states.leverage[row]
         ballot_backward(ballot, conditions.signals, slots, leverage, d_logits[index])
         conditions_backward(conditions)
+
+
+@kernel
+def _refine_advice(state: State) -> None:
+    conditions, ballot, steps = state.conditions, state.ballot, state.steps
     rate, limit = state.tuning.advice_rate, state.tuning.max_gradient
     steps[BOUNDARIES] += adam(conditions.parameters, steps[BOUNDARIES] + 1, rate / 2, limit, 0.0)
     steps[VOTES] += adam(ballot.parameters, steps[VOTES] + 1, rate, limit, 0.0)
