@@ -14,6 +14,7 @@ from tutelage.agent import checking, planning
 from tutelage.agent.advisers import Adviser, check_adviser
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
+from tutelage.agent.handback import results as handback
 from tutelage.agent.handles import Handle
 from tutelage.agent.ledger import Usage
 from tutelage.agent.player import Override
@@ -228,6 +229,27 @@ class Agent:
 
         cap = whole(episodes, "The number of episodes", 0)
         return Inquiry(self._engine, cap, *self._test_options(seed, max_steps))
+
+    def rules(
+        self,
+        limit: int = handback.DEFAULT_LIMIT,
+        seed: int | None = None,
+        *,
+        steps: int = handback.DEFAULT_STEPS,
+        seconds: float = handback.DEFAULT_SECONDS,
+        progress: Callable[[float], object] | None = None,
+    ) -> handback.Handback:
+        """The advice as the agent has refined it: the text of a file with at most `limit` rules.
+
+        Finding them takes at most `steps` steps of play, and about `seconds` at the most.
+        `progress` is called often with the share of that which is spent. It may raise to give up.
+        """
+        from tutelage.agent.handback.distilling import Distillation
+
+        budget = whole(limit, "The limit", 1), whole(steps, "The number of steps", 1), seconds
+        return Distillation(
+            self._engine, *budget, self._test_options(seed, None)[0], progress
+        ).run()
 
     def usage(self) -> list[Usage]:
         """How often each rule has applied and been followed in training. This plays nothing."""

@@ -17,6 +17,7 @@ from tutelage.cli.evaluate import evaluate
 from tutelage.cli.guard import guarded
 from tutelage.cli.report import report
 from tutelage.cli.reproduce import reproduce
+from tutelage.cli.rules import rules
 from tutelage.cli.training import resume, train
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -28,6 +29,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "resume": resume,
     "eval": evaluate,
     "report": report,
+    "rules": rules,
     "compare": compare,
     "reproduce": reproduce,
 }

@@ -1,0 +1,1 @@
+"""Handing advice back: rules fitted to what a trained agent does."""
