@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
     from tutelage.agent.reporting.inquiry import Inquiry
     from tutelage.agent.reporting.report import Report
+    from tutelage.agent.spectator import Spectator
     from tutelage.plans.plan import Plan
 
 AnyPath = str | os.PathLike[str]
@@ -296,6 +297,12 @@ class Agent:
         except Halt:
             raise planning.halted(self.learner) from None
         return planning.explained(found, self.learner, self.book) if self.plan else found
+
+    def spectator(self) -> "Spectator":
+        """Episodes to show to a person, a step at a time, between steps of training."""
+        from tutelage.agent.spectator import Spectator
+
+        return Spectator(self._engine)
 
     def save(self, path: AnyPath) -> None:
         """Write the run to a new folder, or to one that this agent saved or was loaded from."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tutelage
 from tutelage.cli.options import keywords, step_count
-from tutelage.cli.terminal import line_to_type
+from tutelage.cli.terminal import line_to_type, say
 from tutelage.errors import TutelageError
 
 if TYPE_CHECKING:
@@ -52,6 +52,44 @@ def learner_settings(pairs: list[str] | None, *via: Callable[..., Any]) -> dict[
     for key in settings.keys() & arguments:
         raise TutelageError(f"`{key}` is not a learner's setting. See --help for its own flag.")
     return settings
+
+
+@contextmanager
+def new_agent(
+    env: str,
+    pieces: Sequence[Piece],
+    out: Path | None,
+    plan: Path | None,
+    seed: int,
+    learner: str | None,
+    settings: list[str] | None,
+    env_args: list[str] | None,
+    ignore_mask: bool,
+) -> Iterator["Agent"]:
+    """Make an agent that has all of `pieces`, unless its folder `out` is taken."""
+    from tutelage.runs.folder import check_free
+
+    if out is not None:
+        check_free(out)
+    with tutelage.Agent(
+        env,
+        seed=seed,
+        advice=by_source(pieces),
+        plan=plan,
+        learner=learner,
+        env_args=keywords(env_args, "--env-arg"),
+        ignore_mask=ignore_mask,
+        **learner_settings(settings),
+    ) as agent:
+        give(agent, [piece for piece in pieces if piece.step is not None])
+        yield agent
+
+
+def following(agent: "Agent", file: str | None) -> Callable[[], None]:
+    """Give the file that `--follow` names. Return what to call for its later changes."""
+    from tutelage.live.following import Follower
+
+    return (lambda: None) if file is None else Follower(agent, file, say).poll
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from tutelage.cli.report import report
 from tutelage.cli.reproduce import reproduce
 from tutelage.cli.rules import rules
 from tutelage.cli.training import resume, train
+from tutelage.cli.watch import watch
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo,
@@ -27,6 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "try": try_advice,
     "train": train,
     "resume": resume,
+    "watch": watch,
     "eval": evaluate,
     "report": report,
     "rules": rules,

@@ -81,6 +81,10 @@ AdviceAt = Annotated[
     list[tuple[str, str]] | None,
     typer.Option("--advice-at", metavar="STEP F", help="Advice to give at a step. Repeatable."),
 ]
+Follow = Annotated[
+    str | None,
+    typer.Option("--follow", metavar="F", help="An advice file to apply whenever it is saved."),
+]
 Steps = Annotated[
     int | None,
     typer.Option("--steps", metavar="N", parser=step_count, help="Steps to train, such as 50k."),

@@ -1,5 +1,6 @@
 """`train` and `resume`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -25,6 +26,7 @@ def train(
     env: options.Env,
     advice: options.Advice = None,
     advice_at: options.AdviceAt = None,
+    follow: options.Follow = None,
     plan: options.Plan = None,
     steps: options.Steps = None,
     time: options.Time = None,
@@ -43,24 +45,12 @@ def train(
     Stops at the first of --steps, --time and --target. Without --steps or --time, it takes 100,000
     steps, or at most 1,000,000 with a target. Ctrl-C saves.
     """
-    from tutelage.runs.folder import check_free
-
-    if out is not None:
-        check_free(out)
     pieces = agents.read(advice, advice_at)
-    with tutelage.Agent(
-        env,
-        seed=seed,
-        advice=agents.by_source(pieces),
-        plan=plan,
-        learner=learner,
-        env_args=options.keywords(env_args, "--env-arg"),
-        ignore_mask=ignore_mask,
-        **agents.learner_settings(settings),
-    ) as agent:
-        agents.give(agent, [piece for piece in pieces if piece.step is not None])
+    flags = out, plan, seed, learner, settings, env_args, ignore_mask
+    with agents.new_agent(env, pieces, *flags) as agent:
+        poll = agents.following(agent, follow)
         run = out or agents.new_folder(agents.short_name(env))
-        _learn(agent, run, steps, time, target, eval_schedule, as_json)
+        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll)
 
 
 def resume(
@@ -68,6 +58,7 @@ def resume(
     run: options.Run,
     advice: options.Advice = None,
     advice_at: options.AdviceAt = None,
+    follow: options.Follow = None,
     steps: options.Steps = None,
     time: options.Time = None,
     target: options.Target = None,
@@ -83,7 +74,8 @@ def resume(
     pieces = agents.read(advice, advice_at)
     with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
         agents.give(agent, pieces)
-        _learn(agent, run, steps, time, target, eval_schedule, as_json)
+        poll = agents.following(agent, follow)
+        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll)
 
 
 def _learn(
@@ -94,6 +86,7 @@ def _learn(
     target: float | None,
     schedule: Literal["thrifty", "suite"],
     as_json: bool,
+    poll: Callable[[], None],
 ) -> None:
     from tutelage.worlds import UserCodeError
 
@@ -105,6 +98,7 @@ def _learn(
     def watch(progress: "Progress") -> None:
         nonlocal latest
         latest = progress
+        poll()
         done = (progress.steps - start) / steps if steps else 0
         late = progress.seconds / seconds if seconds else 0
         update(max(done, late), 1, _describe(progress))

@@ -1,0 +1,53 @@
+// What every part of the page uses. Text only ever enters the page as text nodes.
+
+export const $ = (id) => document.getElementById(id);
+
+export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+
+/** An element from `tag.class.class`. Children that are null or false are left out. */
+export function make(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().filter((child) => child));
+}
+
+export function button(text, label, onclick) {
+  return Object.assign(make("button.plain", text), { ariaLabel: label, onclick });
+}
+
+export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+
+export function number(x) {
+  if (x === null) return "NaN";
+  const size = Math.abs(x);
+  if (Number.isInteger(x) && size < 1e9) return String(x);
+  if (size >= 1e6 || size < 1e-3) return x.toExponential(2);
+  return x.toFixed(size < 1 ? 3 : size < 100 ? 2 : size < 1000 ? 1 : 0);
+}
+
+/** Rounding never turns "sometimes" into "always" or "never". */
+export function percent(share) {
+  if (share > 0 && share < 0.01) return "<1%";
+  return share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
+/** Send one of the messages in messages.py. */
+export async function ask(kind, message) {
+  const response = await fetch(`api/${kind}`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(message),
+  });
+  if (!response.ok) throw Object.assign(new Error(response.statusText), { status: response.status });
+  return response.json();
+}
