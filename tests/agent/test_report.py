@@ -174,6 +174,31 @@ def test_a_discouraged_action_is_kept_from_the_past_agent_too():
     assert shy.low < -10 < shy.high < 0
 
 
+def test_continuous_advice_is_judged_exactly_and_within_bounds_that_came_later():
+    class Aim(Drift):
+        action_space = gymnasium.spaces.Box(-1, 1, (2,), np.float64)
+
+        def step(self, action):
+            error = np.abs(action - self.value).sum()
+            observation, _, *rest = super().step(tuple(action))
+            return observation, -error, *rest
+
+    env = Aim()
+    agent = Agent(env, discount=0.1)
+    agent.learn(3000)
+    agent.advise("""
+        cap: NEVER action[1] > 0.33;
+        off: IF obs[1] < 0 THEN action[0] = obs[1] + 0.77 END""")
+    agent.learn(20)
+    before = len(env.episodes)
+    report = agent.report(90)
+    assert verdicts(report) == {"cap": "constraint", "off": "hurts"}
+    x, actions = map(np.array, zip(*(s for e in env.episodes[before:] for s in e), strict=True))
+    assert actions[:, 1].max() == 0.33
+    assert (actions[:, 0] == x + 0.77).any()
+    assert np.abs(actions[:, 1] - x)[x < 0.33].mean() < 0.25  # the past agent's, not chance's
+
+
 def test_functions_and_controllers_get_verdicts():
     def expert(observation):
         return 1 if observation[1] > 0 else None

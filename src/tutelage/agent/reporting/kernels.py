@@ -5,6 +5,7 @@ from typing import Any
 from tutelage.agent.handles import Handle, contents
 from tutelage.agent.kernels import FINE, Seat, commit, exploit
 from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit.amounts import confine, is_continuous
 from tutelage.circuit.layout import DO
 from tutelage.jit import kernel
 from tutelage.learners.base import score
@@ -29,7 +30,11 @@ def defer(handle: Handle[Seat], other: Handle[Seat], learner: Handle[Any], advis
     for component in range(len(advised)):
         if has_choice and not advised[component]:
             seat.action[component] = stand_in.action[component]
+            if is_continuous(seat.circuit, component):
+                amount = stand_in.amounts[component]
+                seat.amounts[component] = confine(seat.circuit, reading, component, amount)
         stand_in.action[component] = seat.action[component]
+        stand_in.amounts[component] = seat.amounts[component]
     commit(other, 0.0)
 
 
