@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from tests.agent.envs import Alternate, Drift, Masked, assert_same_run, every_learner
 from tutelage import Agent, TutelageError
 from tutelage.agent.handback.boundaries import roundest
-from tutelage.agent.handback.moves import moves
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NAMES = """
@@ -112,7 +111,8 @@ def test_the_file_alone_does_what_it_says(handed, trained):
 
 
 def test_moves_are_in_the_users_units(trained):
-    (move,) = (move for move in moves(trained._engine, 50, 0) if "heat > 100" in move.written)
+    moves = [move for rule in trained.report(100).rules for move in rule.thresholds]
+    (move,) = (move for move in moves if "heat > 100" in move.written)
     assert (move.label, move.refined) == ("cool", f"heat > {100 + move.shift:g}")
     assert 200 < move.shift < 400
 

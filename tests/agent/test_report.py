@@ -228,7 +228,10 @@ def test_new_advice_is_relied_on_and_has_not_moved(learner):
 def test_a_misplaced_threshold_is_seen_to_move():
     agent = Agent(Drift, advice="near: IF obs[1] > 0.5 THEN 1 ELSE 0 END")
     agent.learn(6000)
-    assert 0.05 < agent.report(100)["near"].moved < 0.5
+    near = agent.report(100)["near"]
+    assert 0.05 < near.moved < 0.5
+    (move,) = near.thresholds
+    assert (move.written, move.shift) == ("obs[1] > 0.5", pytest.approx(-0.5, abs=0.15))
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,8 @@ def show_report(found: "Report") -> None:
             shares = rule.early, rule.lately, rule.agrees, rule.reliance, rule.moved
             table.add_row(rule.name, f"{rule.applied:,}", *map(percent, shares))
         terminal.show(table)
+        for move in (move for rule in rules for move in rule.thresholds):
+            terminal.show(f"{move.label}: the agent acts as if {move.written} were {move.refined}.")
     if found.choices:
         table = _table(["plan", "option"], ["line", "offered", "taken", "lately", "value"])
         for choice in found.choices:

@@ -10,7 +10,8 @@ from tutelage.agent.handback.reading import material_of
 from tutelage.agent.handback.revising import Revision
 from tutelage.agent.handback.sampling import Sampler
 from tutelage.agent.handback.states import states_of
-from tutelage.agent.seeds import Purpose, stream_for
+from tutelage.agent.playing import Arena
+from tutelage.draws import Stream
 
 _PRICE = 0.02
 
@@ -25,28 +26,26 @@ class Move:
     shift: float
 
 
-def moves(engine: Engine, episodes: int, seed: int, max_steps: int | None = None) -> list[Move]:
-    """The thresholds that would fit the agent better elsewhere, judged on its own `episodes`.
+class Thresholds:
+    """Refits each threshold, and nothing else, to the agent's play in the arenas that it makes."""
 
-    Their steps are added to the engine's `eval_steps`. None is played if there is no threshold.
-    """
-    book = engine.counsel.book
-    material = material_of(book)
-    if not episodes or not any(draft.revisable for draft in material.drafts):
-        return []
-    sampler = Sampler(engine, material.nodes, max_steps)
-    arena = sampler.recording(None, stream_for(Purpose.EVALUATION, seed))
-    try:
-        arena.play(episodes)
-    finally:
-        engine.eval_steps += arena.steps
-    states = states_of(book.schema, material.nodes, sampler.records, np.random.default_rng(seed))
-    revision = Revision(material, material.drafts, states, _PRICE)
-    revision.move_thresholds()
-    return [
-        Move(draft.rule.label, str(atom.origin), str(atom), atom.threshold - atom.origin.threshold)
-        for draft in revision.drafts
-        for branch in draft.branches
-        for atom in atoms_of(branch.condition)
-        if draft.rule and isinstance(atom, Comparison) and atom.origin
-    ]
+    def __init__(self, engine: Engine, max_steps: int | None):
+        self._schema, self._material = engine.schema, material_of(engine.counsel.book)
+        self._sampler = Sampler(engine, self._material.nodes, max_steps)
+
+    def arena(self, seeds: Stream) -> Arena:
+        return self._sampler.recording(None, seeds)
+
+    def moves(self, seed: int) -> list[Move]:
+        """The thresholds that would fit the agent better elsewhere."""
+        material, rng = self._material, np.random.default_rng(seed)
+        states = states_of(self._schema, material.nodes, self._sampler.records, rng)
+        revision = Revision(material, material.drafts, states, _PRICE)
+        revision.move_thresholds()
+        return [
+            Move(draft.rule.label, str(old), str(atom), atom.threshold - old.threshold)
+            for draft in revision.drafts
+            for branch in draft.branches
+            for atom in atoms_of(branch.condition)
+            if draft.rule and isinstance(atom, Comparison) and (old := atom.origin)
+        ]

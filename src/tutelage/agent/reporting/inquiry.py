@@ -74,7 +74,7 @@ class Inquiry:
         self._repeatable: bool | None = None
         self._survey: Survey | None = None
         if self._cases and engine.trainer.steps and cap >= _SURVEY * engine.setup.lanes:
-            self._survey = Survey(Stage(engine, self._counsel, *self._options, learner=True))
+            self._survey = Survey(engine, seed, max_steps)
         self._work = self._conduct()
 
     def advance(self) -> bool:
@@ -128,6 +128,7 @@ class Inquiry:
             for number in range(math.ceil(min(_SURVEY, self.cap // _SURVEY) / lanes)):
                 self._play(self._survey.stage, number)
                 yield True
+            self._survey.conclude()
         # If the cap cannot cover them all, the rules that applied most are heard first.
         cases = sorted(self._cases.values(), key=lambda c: -self._ledger.usage(c.index).applied)
         arms = len(cases) + len({case.cohort.step for case in cases})

@@ -1,10 +1,14 @@
 """What the trained agent makes of each rule now, from episodes of its best actions."""
 
+from collections import defaultdict
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tutelage.agent.counting import APPLIED, FOLLOWED
+from tutelage.agent.engine import Engine
+from tutelage.agent.handback.moves import Move, Thresholds
 from tutelage.agent.player import Player
 from tutelage.agent.reporting.kernels import hinges
 from tutelage.agent.reporting.trials import Stage
@@ -16,20 +20,27 @@ from tutelage.learners.ratle.network import ACTIVATION
 from tutelage.learners.ratle.state import State as RatleState
 
 _PROBES = 8  # a step, at most; the rules that have had fewest go first
+_MOST_REFITTED = 200  # rules; refitting takes time for each
 
 
 class Reliance(NamedTuple):
-    """Shares of states, as `RuleReport` explains them."""
+    """As `RuleReport` explains."""
 
     agrees: float | None = None
     reliance: float | None = None
     moved: float | None = None
+    thresholds: tuple[Move, ...] = ()
 
 
 class Survey:
-    """Watches a stage on which the learner plays."""
+    """A stage on which the learner plays, and what is seen there."""
 
-    def __init__(self, stage: Stage):
+    def __init__(self, engine: Engine, seed: int, max_steps: int | None):
+        few = len(engine.counsel.book.rules) <= _MOST_REFITTED
+        self._seed, self._thresholds = seed, Thresholds(engine, max_steps) if few else None
+        self._moves: dict[str, list[Move]] = defaultdict(list)
+        plain = partial(engine.arena, max_steps=max_steps, learner=True)
+        stage = Stage(engine, seed, self._thresholds.arena if self._thresholds else plain)
         assert stage.arena.learner
         self.stage, self._learner = stage, stage.arena.learner
         first = stage.arena.players[0]
@@ -41,7 +52,11 @@ class Survey:
         self._probed, self._hinged, self._held, self._differed = counts
         self._memories = np.zeros((len(stage.arena.players), len(first.learner_memory)))
         self._slots = np.zeros(len(wiring.vote_keys), np.int64)
-        stage.arena.watch = self._see
+        self._record, stage.arena.watch = stage.arena.watch, self._see
+
+    def conclude(self) -> None:
+        for move in self._thresholds.moves(self._seed) if self._thresholds else ():
+            self._moves[move.label].append(move)
 
     def of(self, rule: int) -> Reliance:
         row = self.stage.ledger.counters.rows[rule]
@@ -50,9 +65,12 @@ class Survey:
             _share(row[FOLLOWED], row[APPLIED]) if speaks else None,
             _share(self._hinged[rule], self._probed[rule]),
             _share(self._differed[rule], self._held[rule]),
+            tuple(self._moves[self._wiring.book.rules[rule].label]),
         )
 
     def _see(self, player: Player) -> None:
+        if self._record:
+            self._record(player)
         truth, votes = player.handle.value.percept.reading.truth, self._wiring.circuit.votes
         written, refined = truth[self._units[:, 0]], self._degrees[self._places] > 0.5
         # An index that is repeated adds one only once, which is what is wanted here.

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from tutelage.agent.handback.moves import Move
 from tutelage.agent.reporting.verdicts import Verdict
 
 
@@ -24,6 +25,7 @@ class RuleReport:
         reliance: The share of the same actions that would be others without the rule.
         moved: Where its condition holds as written or as refined, the share of states in which the
             two differ.
+        thresholds: Those that would fit the trained agent's best actions better elsewhere.
         note: What else a reader of the verdict should know.
     """
 
@@ -48,6 +50,7 @@ class RuleReport:
     agrees: float | None
     reliance: float | None
     moved: float | None
+    thresholds: tuple[Move, ...]
 
 
 @dataclass(frozen=True)

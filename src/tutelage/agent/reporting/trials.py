@@ -1,6 +1,8 @@
 """Episodes of the rules as written, with or without one of them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from tutelage.agent.playing import Arena
 from tutelage.agent.reporting.kernels import defer
 from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.arrays import Doubles, Ints
-from tutelage.draws import new_stream
+from tutelage.draws import Stream, new_stream
 from tutelage.runs.folder import RunError
 from tutelage.worlds import World
 
@@ -41,12 +43,10 @@ class Round(NamedTuple):
 class Stage:
     """An arena that counts the rules' use, and plays the same seeds for the same round's number."""
 
-    def __init__(
-        self, engine: Engine, counsel: Counsel, seed: int, max_steps: int | None, learner: bool
-    ):
+    def __init__(self, engine: Engine, seed: int, make: Callable[[Stream], Arena]):
         self._engine, self._seed, self._seeds = engine, seed, new_stream()
-        self.arena: Arena = engine.arena(self._seeds, max_steps, learner, counsel=counsel)
-        self.ledger = Ledger(counsel.wiring)
+        self.arena = make(self._seeds)
+        self.ledger = Ledger(self.arena.players[0].wiring)
         for player in self.arena.players:
             player.keep(self.ledger)
 
@@ -120,7 +120,7 @@ class Trial:
         max_steps: int | None,
     ):
         self._engine, self._counsel, self._past = engine, counsel, past
-        self._options = seed, max_steps
+        self._seed, self._max_steps = seed, max_steps
         self._stage = self._new_stage(counsel)
         # Silencing votes in a copy of their kinds costs nothing, however many rules there are.
         wiring = counsel.wiring
@@ -146,7 +146,10 @@ class Trial:
         return self._rewired[without]
 
     def _new_stage(self, counsel: Counsel) -> Stage:
-        stage = Stage(self._engine, counsel, *self._options, learner=False)
+        make = partial(
+            self._engine.arena, max_steps=self._max_steps, learner=False, counsel=counsel
+        )
+        stage = Stage(self._engine, self._seed, make)
         if self._past:
             self._past.join(stage.arena)
         return stage
