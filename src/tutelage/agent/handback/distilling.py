@@ -34,7 +34,6 @@ _ROUNDS_END, _RACE_END = 0.6, 0.8
 _MOST_EPISODES = 100  # for each player, in a round or a stage
 _FINALISTS = 3
 _LEAST_EPISODES = 10  # that the budget must have room for; longer episodes are cut to fit
-_ENOUGH = 0.97  # of the way from the rules as written to the agent, which ends the rounds
 
 
 class _Candidate(NamedTuple):
@@ -118,8 +117,7 @@ class Distillation:
             counsel = self._counsel(rules)
             score = self._gather(counsel, number)
             yield _Candidate(rules, counsel, score)
-            goal = written.mean + _ENOUGH * (agent.mean - written.mean)
-            if score.mean >= min(goal, agent.mean) or not self._has_room(_ROUNDS_END, 1):
+            if score.mean >= agent.mean - agent.stderr or not self._has_room(_ROUNDS_END, 1):
                 return
 
     def _gather(self, rules: Counsel | None, number: int) -> Score:

@@ -13,6 +13,8 @@ from tutelage.language import Rule
 from tutelage.language.rules import Conclusion
 
 MOODS = {"do": 0, "do_not": 1}
+_DROPPED = 0.2  # the length that a dropped condition counts as, where a new term counts as 1
+_LEAST_OVERLAP = 0.2
 
 
 class Branch(NamedTuple):
@@ -34,7 +36,14 @@ class Branch(NamedTuple):
         """How much a reader must take in, beyond what they wrote themselves."""
         atoms, before = atoms_of(self.condition), atoms_of(self.written or TRUE)
         dropped = len(before) - sum(bool(atom.written) for atom in atoms)
-        return sum(atom.length for atom in atoms) + dropped
+        return sum(atom.length for atom in atoms) + _DROPPED * dropped
+
+    def is_faithful(self, states: States) -> bool:
+        """Whether it is still the user's rule, and not another one under the same label."""
+        if self.written is None:
+            return True
+        was, now = (formula.holds(states.values) for formula in (self.written, self.condition))
+        return bool((was & now).sum() >= _LEAST_OVERLAP * (was | now).sum())
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,11 @@ class Comparison:
                 return known
         return Comparison(terms, self.sign, threshold, self.written)
 
+    def shortenings(self) -> Iterator["Comparison"]:
+        """Without one of the terms that were added, in every way."""
+        for index in range(len(self.written.terms) if self.written else 1, len(self.terms)):
+            yield self.changed(self.terms[:index] + self.terms[index + 1 :], self.threshold)
+
     def total(self, values: Values) -> Doubles:
         return reduce(np.add, (weight * values(quantity) for weight, quantity in self.terms))
 

@@ -13,7 +13,7 @@ from tutelage.agent.handback.states import states_of
 from tutelage.agent.playing import Arena
 from tutelage.draws import Stream
 
-_PRICE = 0.02
+_PRICE = 0.01
 
 
 @dataclass(frozen=True)

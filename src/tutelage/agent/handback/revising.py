@@ -1,14 +1,15 @@
 """The search for better rules: one edit at a time, each of which must pay for its length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tutelage.agent.handback import boundaries
-from tutelage.agent.handback.drafts import MOODS, Branch, Draft
+from tutelage.agent.handback.drafts import Branch, Draft
 from tutelage.agent.handback.formulas import (
     FALSE,
+    TRUE,
     Atom,
     Comparison,
     Formula,
@@ -28,7 +29,7 @@ from tutelage.arrays import Doubles
 _SWEEPS = 3
 _LONGEST = 10  # terms that one rule may have beyond the user's
 _MOST_VALUES = 12  # of a whole number that is tested for equality
-_NEW_AT_ONCE = 8
+_NEW_AT_ONCE = 6
 _SLACK = 0.25  # of the price: what may be given up for a rounder threshold
 
 
@@ -55,9 +56,13 @@ class Revision:
         self._trim(2 * limit)
         for _ in range(_SWEEPS):
             before = list(self.drafts)
-            for index, draft in enumerate(before):
-                self._choose(index, self._edits(draft, self._without(draft)))
-            self._extend()
+            self._revise(range(len(before)))
+            self._extend("do")
+            # Narrowing a rule reads better than a DO_NOT that patches it, so that is tried first.
+            self._revise(
+                i for i, d in enumerate(self.drafts) if d not in before and not d.overruled
+            )
+            self._extend("do_not")
             self._trim(limit)
             if self.drafts == before:
                 return
@@ -68,7 +73,7 @@ class Revision:
                 draft = self.drafts[index]
                 gains = draft.gains(branch, self._without(draft), self._states)
                 condition = self._tuned(draft.branches[branch].condition, gains)
-                self._choose(index, iter([draft.revised(branch, condition)]))
+                self._choose(index, [draft.revised(branch, condition)])
 
     def loss(self) -> float:
         lengths = sum(draft.length for draft in self.drafts)
@@ -81,7 +86,7 @@ class Revision:
     def _without(self, draft: Draft) -> Tally:
         return self._tally - draft.tally(self._states)
 
-    def _choose(self, index: int, edits: Iterator[Draft]) -> None:
+    def _choose(self, index: int, edits: Iterable[Draft]) -> None:
         """Put the best of `edits` in a draft's place, if it is better."""
         others, states = self._without(self.drafts[index]), self._states
 
@@ -89,8 +94,11 @@ class Revision:
             regret = states.regrets(others + draft.tally(states)).sum()
             return float(regret + self._price * draft.length)
 
-        short = (edit for edit in edits if edit.length <= _LONGEST)
-        self.drafts[index] = best = min([self.drafts[index], *short], key=loss)
+        def is_fit(edit: Draft) -> bool:
+            faithful = all(branch.is_faithful(states) for branch in edit.branches)
+            return edit.overruled or (faithful and edit.length <= _LONGEST)
+
+        self.drafts[index] = best = min([self.drafts[index], *filter(is_fit, edits)], key=loss)
         self._tally = others + best.tally(states)
 
     def _edits(self, draft: Draft, others: Tally) -> Iterator[Draft]:
@@ -111,13 +119,15 @@ class Revision:
         for shorter in shortenings(condition):
             yield self._tuned(shorter, gains)
         for path, comparison, own in boundaries.sensitivities(condition, gains, values):
+            for plainer in comparison.shortenings():
+                yield self._tuned(replaced(condition, path, plainer), gains)
             if np.abs(own[(own > 0) != comparison.holds(values)]).sum() > self._price:
                 for slanted in self._slanted(comparison, own):
                     yield replaced(condition, path, slanted)
         holds = condition.holds(values)
-        if exception := self._region(-gains * holds):
+        if (exception := self._region(-gains * holds)) and exception != TRUE:
             yield join("AND", condition, negate(exception))
-        if widen and (addition := self._region(gains * ~holds)):
+        if widen and (addition := self._region(gains * ~holds)) and addition != TRUE:
             yield join("OR", condition, addition)
 
     def _slanted(self, comparison: Comparison, gains: Doubles) -> Iterator[Comparison]:
@@ -153,19 +163,19 @@ class Revision:
     def _tuned(self, condition: Formula, gains: Doubles) -> Formula:
         return boundaries.with_thresholds(condition, gains, self._values, _SLACK * self._price)
 
-    def _extend(self) -> None:
-        """Add rules for or against the slots where there is most to gain."""
-        states = self._states
-        blanks = [
-            Draft((Branch(FALSE),), mood=mood, slot=slot, overruled=True)
-            for mood in MOODS
-            for slot in range(len(states.costs))
-        ]
-        wants = [blank.gains(0, self._tally, states).clip(0).sum() for blank in blanks]
-        for index in np.argsort(wants)[::-1][:_NEW_AT_ONCE]:
-            if region := self._region(blanks[index].gains(0, self._tally, states)):
-                self.drafts.append(blanks[index])
-                self._choose(-1, iter([blanks[index].revised(0, region)]))
+    def _revise(self, indices: Iterable[int]) -> None:
+        for index in indices:
+            self._choose(index, self._edits(self.drafts[index], self._without(self.drafts[index])))
+
+    def _extend(self, mood: str) -> None:
+        """Add rules on the slots where there is most to gain."""
+        states, slots = self._states, range(len(self._states.costs))
+        blanks = [Draft((Branch(FALSE),), mood=mood, slot=slot, overruled=True) for slot in slots]
+        blanks.sort(key=lambda blank: -blank.gains(0, self._tally, states).clip(0).sum())
+        for blank in blanks[:_NEW_AT_ONCE]:
+            if region := self._region(blank.gains(0, self._tally, states)):
+                self.drafts.append(blank)
+                self._choose(-1, [blank.revised(0, region)])
 
     def _trim(self, limit: int) -> None:
         """Leave out the rules that save the least, until `limit` are in force."""
