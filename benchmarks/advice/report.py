@@ -14,7 +14,12 @@ from benchmarks.advice.uses import KNOBS, USES
 from tutelage import plots
 from tutelage.studies import stats
 
-_TITLES = {"suite": "The suite", "unseen": "Held-out tasks", "extra": "Amounts and memory"}
+_TITLES = {
+    "suite": "The suite",
+    "unseen": "Held-out tasks",
+    "extra": "Rules with memory",
+    "continuous": "Continuous actions",
+}
 _TO_TARGET = (*arms.FROM_THE_START, "late", *USES, *arms.PPO, "sb3-ppo", "sb3-dqn")
 _DRAWN = {
     "sb3": plots.PURPLE,

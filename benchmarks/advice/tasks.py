@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 
 BENCHMARKS = Path(__file__).parent.parent
-GROUPS = ("suite", "unseen", "extra")
+GROUPS = ("suite", "unseen", "extra", "continuous")
 
 
 @dataclass(frozen=True)
