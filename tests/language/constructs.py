@@ -1,4 +1,4 @@
-"""Every construct of RATLE's Appendix B, with an episode that shows what it raises and when.
+"""Every construct of RATLE's Appendix B and of memory, with an episode that shows what it raises.
 
 Each step is the state (x, y), the actions raised there, and the action then taken. A raised action
 in lower case is one that is discouraged.
@@ -37,6 +37,18 @@ EPISODES = {
     "remember for good": (
         "IF x > 0 OR Seen THEN REMEMBER Seen END; IF Seen THEN B END",
         [((-1, 0), "", "A"), ((1, 0), "", "A"), ((-1, 0), "B", "A"), ((-1, 0), "B", "A")],
+    ),
+    "remember until": (
+        "IF x > 0 THEN REMEMBER Seen UNTIL y > 0 END; IF Seen THEN B END",
+        [((1, -1), "", "A"), ((-1, -1), "B", "A"), ((-1, -1), "B", "A"), ((-1, 1), "", "A")],
+    ),
+    "remember a value": (
+        "REMEMBER mark = y WHEN x > 0; IF remembered(mark) AND y > mark THEN B END",
+        [((-1, 1), "", "A"), ((1, 1), "", "A"), ((-1, 2), "B", "A"), ((-1, 0.5), "", "A")],
+    ),
+    "resumed plan": (
+        f"IF x > 0 THEN {PLAN} END RESUME WITHIN 1",
+        [((1, 0), "A", "A"), ((-1, 0), "B", "D"), ((-1, 0), "B", "B"), ((-1, 0), "C", "C")],
     ),
     "plan": (
         f"IF x > 0 THEN {PLAN} END",

@@ -36,11 +36,13 @@ def unseen_info(players: list[Player]) -> list[str]:
 class _Survey:
     def __init__(self, player: Player):
         self._book = player.counsel.book
-        self._votes = player.wiring.circuit.votes
+        self._votes, self._bonuses = player.wiring.circuit.votes, player.wiring.circuit.bonuses
+        self._preferences = player.wiring.circuit.disputes.preferences
         sizes = np.diff(player.codec.schema.first_slots)
         self._component = np.repeat(np.arange(len(sizes)), sizes).tolist()
         self._states = 0
         self._applied: Counter[int] = Counter()
+        self._heard: set[int] = set()
         self._clashes: Counter[tuple[int, int]] = Counter()
         self._examples: dict[tuple[int, int], str] = {}
         self._overruled: Counter[tuple[int, int]] = Counter()
@@ -50,9 +52,15 @@ class _Survey:
         self._states += 1
         reading = player.handle.value.percept.reading
         self._applied.update(set(self._votes.rule[reading.truth[self._votes.unit]].tolist()))
+        paid = self._bonuses.rows[reading.truth[self._bonuses.rows[:, 0]], 2]
+        self._applied.update(set(self._bonuses.rules[paid].tolist()))
+        self._heard.update(rule for rule, _, _ in votes)
+        passed_over = set(reading.slots[self._preferences].tolist())  # so PREFER has settled it
         wishes: dict[tuple[int, int], set[int]] = defaultdict(set)
         objections: dict[tuple[int, int], int] = {}
         for rule, kind, slot in votes:
+            if slot in passed_over and kind != NEVER:
+                continue
             if kind == DO:
                 wishes[rule, self._component[slot]].add(slot)
             else:
@@ -80,16 +88,25 @@ class _Survey:
         self._examples |= clashes
 
     def warnings(self, episodes: int) -> Iterator[str]:
-        for rule in sorted(set(self._votes.rule.tolist()) - set(self._applied)):
+        for rule in sorted(
+            {*self._votes.rule.tolist(), *self._bonuses.rules.tolist()} - {*self._applied}
+        ):
             yield (
                 f"{self._rule(rule)} never applied in {episodes} sampled episodes "
                 f"({self._states:,} states). Check its condition and its units."
             )
+        for rule in sorted(self._applied.keys() - self._heard):
+            written = self._book.rules[rule]
+            if not (written.is_constraint or written.bonuses):
+                yield (
+                    f"{self._rule(rule)} never had a say: wherever it applied, a more confident "
+                    "rule or an opposite PREFER overrode it, or what it prefers was ruled out."
+                )
         for (rule, other), times in islice(self._clashes.most_common(), _MOST_CLASHES):
             yield (
                 f"{self._rule(rule)} and {self._rule(other)} contradict each other in {times:,} "
                 f"of {self._states:,} sampled states ({self._examples[rule, other]}). Narrow one "
-                "of them, unless either action will do."
+                "of them or give it a CONFIDENCE, unless either action will do."
             )
         for (rule, other), times in self._overruled.items():
             if times == self._applied[rule]:

@@ -37,6 +37,7 @@ class Counters(NamedTuple):
     triggers: Ints  # rows of a unit and whether it is negated
     clock: Ints  # one entry: the steps so far
     wishes: Ints  # scratch, per component
+    starts: Ints  # per rule, the step from which it has been counted
 
 
 @internal
@@ -45,7 +46,7 @@ def count(counters: Counters, circuit: Any, reading: Reading, action: Ints) -> N
 
     A rule is followed if each component is one that it asks for, if any, and none that it opposes.
     """
-    rows, marks, first_vote, first_trigger, triggers, clock, wishes = counters
+    rows, marks, first_vote, first_trigger, triggers, clock, wishes, _ = counters
     votes, truth = circuit.votes, reading.truth
     clock[0] += 1
     for rule in range(len(rows)):

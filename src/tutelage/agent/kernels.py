@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tutelage.agent.counting import Counters, count
 from tutelage.agent.handles import Handle, contents
+from tutelage.agent.paying import fade
 from tutelage.agent.settling import find_amounts
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import remember_amounts
@@ -114,9 +115,12 @@ def digest(handle: Handle[Seat], learner: Handle[Any], reward: float, ending: in
     """Tell the learner what came of the seat's action."""
     seat = contents(handle)
     commit(handle, reward)
-    if ending == TRUNCATED:
+    pays = len(seat.circuit.bonuses.rules) > 0
+    if pays:
+        fade(seat.circuit, seat.counters, seat.percept.reading)
+    if pays or ending == TRUNCATED:
         fault = perceive(handle)
-        if fault > FINE:
+        if fault > FINE and ending == TRUNCATED:  # in any other state, only the bonuses are needed
             return fault
         if fault != FINE:  # harmless where no action is due, but the state still needs a value
             for slot in range(len(seat.mask)):

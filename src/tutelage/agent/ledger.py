@@ -58,8 +58,8 @@ class Ledger:
             wiring.triggers[:, 1:].flatten().reshape(-1, 2),
             np.array([step]),
             np.zeros(len(wiring.book.schema.components), np.int64),
+            np.full(len(self.rules), step),
         )
-        self._starts = np.full(len(self.rules), step)
 
     def inherit(self, old: "Ledger") -> None:
         """Keep the counts of the rules that `old` had too."""
@@ -69,7 +69,7 @@ class Ledger:
 
     def usage(self, index: int) -> Usage:
         rule, row = self.rules[index], self.counters.rows[index].tolist()
-        applied, width, start = row[APPLIED], 1 << row[SHIFT], self._starts.item(index)
+        applied, width, start = row[APPLIED], 1 << row[SHIFT], self.counters.starts.item(index)
         if not (applied and rule.conclusions):
             return Usage(rule.label, applied, None, None, None, (), start)
         sizes = [min(width, applied - before) for before in range(0, applied, width)]
@@ -88,11 +88,15 @@ class Ledger:
         )
 
     def arrays(self) -> Arrays:
-        return {"rows": self.counters.rows, "marks": self.counters.marks, "starts": self._starts}
+        return {
+            "rows": self.counters.rows,
+            "marks": self.counters.marks,
+            "starts": self.counters.starts,
+        }
 
     def restore(self, arrays: Arrays, step: int) -> None:
         """Take up saved counts. A run that has none is counted from `step` on."""
-        self.counters.clock[0] = self._starts[:] = step
+        self.counters.clock[0] = self.counters.starts[:] = step
         if arrays:
             overwrite(self.arrays(), arrays, _check_spans)
 

@@ -129,10 +129,14 @@ class Player:
 
     def consult(self, observation: Any, info: Mapping[str, Any]) -> None:
         """Fill in the inputs that come from `info` and from the user's functions."""
-        for field, offset in self.wiring.info_inputs:
-            self._read_info(field, offset, info)
+        self.look(observation, info)
         for label, offset in self.wiring.function_inputs.items():
             self.inputs[offset : offset + len(self.action)] = self.ask(label, observation)
+
+    def look(self, observation: Any, info: Mapping[str, Any]) -> None:
+        """Fill in the inputs that conditions read, without moving any controller on."""
+        for field, offset in self.wiring.info_inputs:
+            self._read_info(field, offset, info)
 
     def ask(self, label: str, observation: Any) -> int | list[float]:
         """What one function suggests, as `Codec.suggestion` gives it."""
@@ -195,13 +199,13 @@ class Player:
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def says(self) -> list[tuple[int, str]]:
-        """The rule and the conclusion of each vote or bound that applies in the state last read."""
+        """The rule and the wording of each vote, bound or bonus in the state last read."""
         reading, circuit = self.handle.value.percept.reading, self.wiring.circuit
         cast = reading.truth[circuit.votes.unit] & ((reading.slots >= 0) | (circuit.signs != 0))
         return [
             (circuit.votes.rule.item(vote), self.wiring.saying(reading, vote))
             for vote in np.flatnonzero(cast).tolist()
-        ]
+        ] + self.wiring.paying(reading)
 
     def refuse(self, fault: int) -> NoReturn:
         """Raise what a kernel's fault means."""

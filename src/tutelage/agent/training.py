@@ -109,6 +109,8 @@ class Trainer:
                 ending = endings.item(lane)
                 if ending == TRUNCATED and player.consults:
                     player.consult(raw[lane], infos[lane])
+                elif player.consults and len(player.wiring.circuit.bonuses.rules):
+                    player.look(raw[lane], infos[lane])
                 if (fault := digest(player.handle, learner, rewards.item(lane), ending)) != FINE:
                     player.refuse(fault)
                 self.steps += 1

@@ -68,6 +68,10 @@ class Assembler:
             return opcode, len(self._operands) - len(args), len(self._operands), 0
         if not args:
             return opcode, 0, 0, node.data
+        if opcode == opcodes.LATCH:
+            cell = self._memory.reserve(node.key)
+            self.stores.append((opcodes.KEEP, cell, self.registers[node]))
+            return opcode, args[0], cell, args[1]
         keeps_argument = opcode == opcodes.PREVIOUS
         cell = self._memory.reserve(node.key, 2 if keeps_argument else 1)
         self.stores.append((opcode, cell, args[0] if keeps_argument else self.registers[node]))

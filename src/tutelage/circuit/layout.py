@@ -19,6 +19,10 @@ DO = 0
 DO_NOT = 1
 NEVER = 2
 
+# Rows of `Reading.bonuses`.
+AMOUNT = 0
+WEIGHT = 1  # how much of it is still paid, from 1 to 0; set only after a training step
+
 # Columns of `Circuit.ranges`. The first two are also those of `Reading.limits`.
 LOW = 0
 HIGH = 1
@@ -40,6 +44,23 @@ class Votes(NamedTuple):
     unit: Ints
     kind: Ints
     rule: Ints  # the rule as the user wrote it
+    confidence: Doubles  # its rule's
+
+
+class Disputes(NamedTuple):
+    """What `disputes` needs. All is empty if no rule has a PREFER or differs in confidence."""
+
+    votes: Ints  # the DO and DO_NOT votes, except for these:
+    preferences: Ints  # the DO_NOT votes that stand for a PREFER
+    rivals: Ints  # per preference, the register of the value that it prefers
+
+
+class Bonuses(NamedTuple):
+    """REWARD and PUNISH. Each rule that has any gets a column of `Reading.bonuses`."""
+
+    rows: Ints  # a unit, the register of the amount that is due while it holds, and the column
+    rules: Ints  # per column
+    lifetimes: Doubles  # per column, the training steps over which it fades to nothing
 
 
 class Reading(NamedTuple):
@@ -51,6 +72,9 @@ class Reading(NamedTuple):
     slots: Ints  # per vote, the slot that it names here, or -1 for none
     amounts: Doubles  # per vote on a continuous component: the amount that it names, or its bound
     limits: Doubles  # per row of `Circuit.ranges`: the lowest and highest amounts that NEVER leaves
+    rivals: Ints  # per preference, the slot that it prefers or -1; then as much working space
+    standings: Doubles  # working space, four rows by slot
+    bonuses: Doubles
     values: Doubles  # working space, which `sense` leaves for `remember`
 
 
@@ -80,3 +104,5 @@ class Circuit(NamedTuple):
     starts: Ints  # per component, the environment's number for its first slot
     ranges: Doubles  # per component, NaN if it is discrete; without any rows if all are
     signs: Ints  # per vote: 1 if it forbids amounts above its own, -1 below, doubled if that too
+    disputes: Disputes
+    bonuses: Bonuses

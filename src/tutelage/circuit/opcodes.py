@@ -49,6 +49,7 @@ WAITED = 33  # for slot c
 PREVIOUS = 34  # of register a, kept in cell b, with a flag in cell b + 1
 SINCE = 35  # register a held, counting from c, kept in cell b
 AMOUNT = 36  # of component c
-KEEP = 37  # only among stores: the register as it is
+LATCH = 37  # register a when register c last held, kept in cell b
+KEEP = 38  # only among stores: the register as it is
 
 LONG_AGO = 1_000_000.0

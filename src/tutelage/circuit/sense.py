@@ -7,14 +7,17 @@ import numpy as np
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit import opcodes as op
 from tutelage.circuit.amounts import is_continuous, read_amounts, strike_beyond_limits
+from tutelage.circuit.disputes import settle_disputes
 from tutelage.circuit.layout import (
     ALL,
+    AMOUNT,
     AT_LEAST,
     BEFORE,
     DO,
     DO_NOT,
     FIXED,
     NEVER,
+    WEIGHT,
     Circuit,
     Reading,
     Votes,
@@ -48,20 +51,57 @@ def sense(
         if is_continuous(circuit, component):
             slot = reading.slots[vote]
         elif slot < 0:
-            first, end = circuit.first_slots[component], circuit.first_slots[component + 1]
-            place = values[circuit.targets[vote, 2]] - circuit.starts[component]
-            if 0 <= place < end - first and place == int(place):
-                slot = first + int(place)
+            slot = _slot_of(circuit, component, values[circuit.targets[vote, 2]])
         reading.slots[vote] = slot
         level = levels[votes.unit[vote]]
         lost = math.isnan(reading.amounts[vote]) if circuit.signs[vote] else slot < 0
         if (level == _UNKNOWN) | ((level == 1.0) & lost):
             fault = len(features) + 2 * vote + int(level)
+    for row, vote in enumerate(circuit.disputes.preferences):
+        rival = _slot_of(circuit, circuit.targets[vote, 0], values[circuit.disputes.rivals[row]])
+        reading.rivals[row] = rival
+        if rival < 0 and reading.truth[votes.unit[vote]]:
+            fault = len(features) + 2 * vote + 1
+    doubtful = _sum_bonuses(circuit, levels, reading)
+    if doubtful >= 0:
+        fault = len(features) + 2 * len(votes.unit) + doubtful
     for feature in range(len(features) - 1, -1, -1):
         reading.features[feature] = values[features[feature]]
         if not math.isfinite(reading.features[feature]):
             fault = feature
     return fault
+
+
+@kernel
+def _slot_of(circuit: Circuit, component: int, value: float) -> int:
+    """The slot of a discrete component's `value`, or -1 if it has none."""
+    first, end = circuit.first_slots[component], circuit.first_slots[component + 1]
+    place = value - circuit.starts[component]
+    return int(first + place) if 0 <= place < end - first and place == int(place) else -1
+
+
+@kernel
+def _sum_bonuses(circuit: Circuit, levels: Doubles, reading: Reading) -> int:
+    """Fill in each rule's bonus. Return -1, or a row that is in doubt and so adds nothing."""
+    rows, amounts, fault = circuit.bonuses.rows, reading.bonuses[AMOUNT], -1
+    for column in range(len(amounts)):
+        amounts[column] = 0.0
+    for row in range(len(rows)):
+        level, amount = levels[rows[row, 0]], reading.values[rows[row, 1]]
+        if level == 1.0 and math.isfinite(amount):
+            amounts[rows[row, 2]] += amount
+        elif level:
+            fault = row
+    return fault
+
+
+@kernel
+def bonus(reading: Reading) -> float:
+    """What advice adds to the reward of the training step that ended in the state of `reading`."""
+    total = 0.0
+    for column in range(reading.bonuses.shape[1]):
+        total += reading.bonuses[WEIGHT, column] * reading.bonuses[AMOUNT, column]
+    return total
 
 
 @kernel
@@ -82,10 +122,15 @@ def remember(circuit: Circuit, memory: Doubles, reading: Reading, action: Ints) 
 
 @kernel
 def restrict(circuit: Circuit, reading: Reading, allowed: Bools) -> int:
-    """Clear the slots that NEVER forbids. Return -1, or a component that is left with none."""
+    """Clear the slots that NEVER forbids. Return -1, or a component that is left with none.
+
+    Which votes must give way to others depends on what is left, so that is settled here too.
+    """
     _strike(circuit.votes, reading, NEVER, allowed)
     if len(circuit.ranges):
         strike_beyond_limits(circuit, reading, allowed)
+    if len(circuit.disputes.votes) or len(circuit.disputes.preferences):
+        settle_disputes(circuit, reading, allowed)
     for component in range(len(circuit.starts)):
         if not _has_slot(allowed, circuit.first_slots, component):
             return component
@@ -185,6 +230,8 @@ def _compute(
             value = circuit.starts[c] + max(previous[c] - circuit.first_slots[c], -1.0)
         elif opcode == op.AMOUNT:
             value = memory[1 + circuit.first_slots[-1] + c]
+        elif opcode == op.LATCH:
+            value = values[a] * values[c] if values[c] != 0.0 else memory[b]
         elif opcode == op.WAITED:
             taken = memory[1 + c]
             value = min(memory[0] - taken + 1.0, op.LONG_AGO) if taken else op.LONG_AGO

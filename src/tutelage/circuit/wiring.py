@@ -20,7 +20,8 @@ from tutelage.schema import Field, Schema
 _MOODS = {"do": layout.DO, "do_not": layout.DO_NOT, "never": layout.NEVER}
 _VERBS = {layout.DO: "", layout.DO_NOT: "DO_NOT ", layout.NEVER: "NEVER "}
 _SIGNS = {"==": 0, ">": 1, ">=": 2, "<": -1, "<=": -2}
-_ON_THE_PAST = ("amount", "before", "last", "previous", "since", "waited")
+_ON_THE_PAST = ("amount", "before", "last", "latch", "previous", "since", "waited")
+_LIFETIME = 20_000  # training steps over which a bonus of ordinary confidence fades
 _CAUSES = {
     "divide": "a division by zero",
     "floor_divide": "a division by zero",
@@ -71,6 +72,9 @@ class Wiring:
             slots=np.full(len(self.vote_keys), -1, dtype=np.int64),
             amounts=np.full(len(self.vote_keys), np.nan),
             limits=np.zeros((len(self.circuit.ranges), 2)),
+            rivals=np.full(2 * len(self.circuit.disputes.rivals), -1, dtype=np.int64),
+            standings=np.zeros((4, self.circuit.first_slots[-1])),
+            bonuses=np.zeros((2, len(self.circuit.bonuses.rules))),
             values=np.zeros(registers + units),
         )
 
@@ -96,6 +100,12 @@ class Wiring:
                 f"LET {feature.name} is NaN or infinite, from {self._causes(node)}. "
                 "Guard it with a conditional, as in `x / n IF n > 0 ELSE 0`."
             )
+        if (row := code - len(self.features) - 2 * len(self.vote_keys)) >= 0:
+            rule, bonus = [(rule, each) for rule in self.book.rules for each in rule.bonuses][row]
+            return (
+                f"Rule {rule.label} ({rule.source}:{rule.line}) has a condition or an amount that "
+                f"is NaN or infinite, from {self._causes(*bonus)}. Guard it with a condition."
+            )
         vote, applies = divmod(code - len(self.features), 2)
         rule = self.book.rules[self.circuit.votes.rule[vote]]
         conclusion = [c for each in self.book.rules for c in each.conclusions][vote]
@@ -120,11 +130,21 @@ class Wiring:
         """What a vote concludes in `reading`, as advice would write it."""
         book, circuit = self.book, self.circuit
         component, verb = circuit.targets.item(vote, 0), _VERBS[circuit.votes.kind.item(vote)]
+        if vote in circuit.disputes.preferences:
+            rival = reading.rivals.item(np.searchsorted(circuit.disputes.preferences, vote))
+            return f"PREFER {book.action_name(rival)} OVER {book.action_name(reading.slots[vote])}"
         if book.schema.components[component].interval is None:
             return verb + book.action_name(reading.slots.item(vote))
         sign = next(s for s, code in _SIGNS.items() if code == circuit.signs[vote])
         part, amount = book.component_name(component), reading.amounts[vote]
         return f"{verb}{part} {sign.replace('==', '=')} {amount:g}"
+
+    def paying(self, reading: Reading) -> list[tuple[int, str]]:
+        """Each rule that has a bonus for the state in `reading`, as advice would write it."""
+        columns = zip(
+            self.circuit.bonuses.rules.tolist(), reading.bonuses[layout.AMOUNT], strict=True
+        )
+        return [(r, f"{'REWARD' if a > 0 else 'PUNISH'} {abs(a):g}") for r, a in columns if a]
 
     @property
     def never_needs_memory(self) -> bool:
@@ -133,8 +153,8 @@ class Wiring:
         roots = [node for c in conclusions for node in (c.condition, c.value)]
         return not self._operations(roots).isdisjoint(_ON_THE_PAST)
 
-    def _causes(self, root: Node) -> str:
-        causes = sorted({_CAUSES[op] for op in self._operations([root]) if op in _CAUSES})
+    def _causes(self, *roots: Node) -> str:
+        causes = sorted({_CAUSES[op] for op in self._operations(list(roots)) if op in _CAUSES})
         return " or ".join(causes) or "an overflow or a NaN in the observation"
 
     def _operations(self, roots: list[Node]) -> set[str]:
@@ -153,11 +173,14 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     schema = book.schema
     first_slots, starts = schema.first_slots, [space.start for space in schema.components]
     graph = Graph(book.terms)
-    votes, vote_keys, conclusions, triggers = [], [], [], []
+    votes, vote_keys, conclusions, triggers, bonuses = [], [], [], [], []
     for index, rule in enumerate(book.rules):
         for term, condition in rule.inferences:
             graph.link(nodes.term(term), rule.piece)
             triggers.append((index, *graph.link(condition, book.terms[term][condition])))
+        for condition, amount in rule.bonuses:
+            bonuses.append((graph.unit(condition, rule.piece), amount, index))
+            triggers.append((index, bonuses[-1][0], False))
         for conclusion in rule.conclusions:
             votes.append(
                 (graph.unit(conclusion.condition, rule.piece), _MOODS[conclusion.mood], index)
@@ -171,6 +194,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     ranges = _ranges(schema)
     memory = Memory(first_slots[-1], len(ranges))
     computed = [edge(c.value) for c in conclusions if not _is_fixed(schema, c)]
+    computed += [c.rival for c in conclusions if c.rival] + [amount for _, amount, _ in bonuses]
     computed += [node for node in sensors if not node.inferred]
     tested = [_tested(node, kind) for node, kind in zip(graph.nodes, graph.kinds, strict=True)]
     assembler = Assembler([*features, *computed, *(n for pair in tested for n in pair)], memory)
@@ -190,9 +214,11 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     *inputs, (_, input_size) = _input_offsets(book)
     offsets = {source if isinstance(source, str) else source.path: at for source, at in inputs}
     functions = {rule.label for rule in book.rules if rule.is_function}
+    columns = [ints(vote[column] for vote in votes) for column in range(3)]
+    confidence = np.array([book.rules[rule].confidence for _, _, rule in votes], np.float64)
     circuit = Circuit(
         units,
-        layout.Votes(*(ints(vote[column] for vote in votes) for column in range(3))),
+        layout.Votes(*columns, confidence),
         assembler.program(offsets),
         ints(sides, 2),
         ints(targets, 3),
@@ -201,6 +227,8 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         ints(starts),
         ranges,
         ints(_SIGNS[sign_of(c.value)] for c in conclusions),
+        _disputes(conclusions, confidence, registers),
+        _bonuses(book, bonuses, registers),
     )
     return Wiring(
         book,
@@ -216,6 +244,27 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         {n: len(registers) + inferred[n] if n.inferred else registers[n] for n in sensors},
         ints(triggers, 3),
     )
+
+
+def _disputes(
+    conclusions: list[Conclusion], confidence: Doubles, registers: dict[Node, int]
+) -> layout.Disputes:
+    rivals = {vote: registers[c.rival] for vote, c in enumerate(conclusions) if c.rival}
+    plain = [vote for vote, c in enumerate(conclusions) if c.mood != "never" and not c.rival]
+    contested = rivals or len(set(confidence[plain])) > 1
+    return layout.Disputes(ints(plain if contested else []), ints(rivals), ints(rivals.values()))
+
+
+def _bonuses(
+    book: Book, bonuses: list[tuple[int, Node, int]], registers: dict[Node, int]
+) -> layout.Bonuses:
+    """`bonuses` holds the unit, the amount and the rule of each."""
+    rules, columns = np.unique(ints(rule for _, _, rule in bonuses), return_inverse=True)
+    rows = [
+        (unit, registers[amount], c) for (unit, amount, _), c in zip(bonuses, columns, strict=True)
+    ]
+    lifetimes = [_LIFETIME * book.rules[rule].confidence for rule in rules]
+    return layout.Bonuses(ints(rows, 3), rules, np.array(lifetimes, np.float64))
 
 
 def _is_fixed(schema: Schema, conclusion: Conclusion) -> bool:

@@ -187,6 +187,9 @@ def _require_number(reader: Reader, name: syntax.Name) -> None:
     text, meaning = reader.spelling(name), reader.find("let", name)
     if isinstance(meaning, Node) and meaning.inferred:
         raise name.span.error(f"`{text}` is a term, and not an action.", f"Write INFER {text}.")
+    if meaning is None and text.upper() in ("REWARD", "PUNISH"):
+        fix = f"Write {text.upper()} 1, say, in the units of the environment's reward."
+        raise name.span.error(f"{text.upper()} needs an amount.", fix)
     if meaning is None and text.casefold() not in ("obs", "true", "false"):
         known = reader.known("action")
         fix = f"Declare it, as in `ACTION {text} = 0`, or write INFER {text} to make it a term."

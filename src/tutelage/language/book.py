@@ -114,10 +114,11 @@ class Book:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """The rules in order of arrival. Of those that mean the same, only the first."""
+        """The rules in order of arrival. A repeat counts only if it changes the confidence."""
         distinct: dict[str, tuple[Rule, str]] = {}
         for identity, rule in self._rules.items():
-            distinct.setdefault(rule.key, (rule, self._labels.get(identity, rule.label)))
+            known, given = distinct.get(rule.key) or (rule, self._labels.get(identity, rule.label))
+            distinct[rule.key] = known if known.confidence == rule.confidence else rule, given
         rules: dict[str, Rule] = {}
         repeats: dict[str, int] = {}
         for number, (rule, given) in enumerate(distinct.values(), 1 + self._departed):
@@ -210,7 +211,8 @@ class Book:
         book._check_again()
         for identity, draft in new.items():
             # A rule that comes straight back is the same rule, with all that was learned of it.
-            if old := leaving.get((rule := book._rules[identity]).key):
+            rule = book._rules[identity]
+            if (old := leaving.get(rule.key)) and old.confidence == rule.confidence:
                 book._drafts[identity] = replace(draft, piece=old.piece)
                 book._rules[identity] = replace(rule, piece=old.piece)
                 book._labels[identity] = rule.label or old.label
@@ -226,7 +228,9 @@ class Book:
         """The statements that the book lacks."""
         declared = {key: d for key, d in declared.items() if not self._has_declaration(key, d)}
         drafts = checker.drafts(texts, self._scope, declared, self._room(texts), self._next_piece)
-        return declared, {d.identity: d for d in drafts if not self._has_draft(d)}
+        new = {d.identity: d for d in drafts if not self._has_draft(d)}
+        checker.refuse_many_bonuses((self._drafts | new).values())
+        return declared, new
 
     @property
     def _next_piece(self) -> int:

@@ -1,6 +1,7 @@
 """Makes syntax from the grammar's alternatives as the parser meets them."""
 
 import math
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -45,7 +46,11 @@ class Builder:
         return _built(parts)
 
     def declaration(self, parts: Parts) -> syntax.Declaration:
-        return syntax.Declaration(_span(parts), parts[0].lower(), _names(parts), parts[-1])
+        kind = "let" if parts[0].type == "REMEMBER" else parts[0].lower()
+        return syntax.Declaration(_span(parts), kind, _names(parts), parts[-1])
+
+    def remembered(self, parts: Parts) -> syntax.Remembered:
+        return syntax.Remembered(_span(parts), parts[0], parts[2], _clauses(parts).get("UNTIL"))
 
     def set_of_one_value(self, parts: Parts) -> syntax.Declaration:
         name = syntax.Name(_span(parts[1:4]), f"{parts[1]} IS {parts[3]}")
@@ -65,8 +70,17 @@ class Builder:
         return syntax.Amendment(_span(parts), parts[0].type == "ADD", parts[1], _name(parts[3]))
 
     def rule(self, parts: Parts) -> syntax.RuleText:
-        label = parts[0][:-1].rstrip() if len(parts) == 2 else None
-        return syntax.RuleText(_span(parts), label, parts[-1])
+        label = parts[0][:-1].rstrip() if isinstance(parts[0], Token) else None
+        body, *qualifiers = _built(parts)
+        numbers: dict[str, syntax.Number] = {}
+        for number in qualifiers:
+            keyword = re.split(r"\W", number.span.text)[0].upper()
+            if numbers.setdefault(keyword, number) is not number:
+                raise number.span.error(f"This rule has {keyword} twice.", "Remove one.")
+        return syntax.RuleText(_span(parts), label, body, numbers)
+
+    def qualifier(self, parts: Parts) -> syntax.Number:
+        return syntax.Number(_span(parts), self.number(parts[-1:]).value)
 
     def branches(self, parts: Parts) -> syntax.Branches:
         built = _built(parts)
@@ -75,7 +89,9 @@ class Builder:
         return syntax.Branches(_span(parts), list(zip(built[::2], built[1::2], strict=True)))
 
     def always(self, parts: Parts) -> syntax.Branches:
-        return syntax.Branches(_span(parts), [(None, self.act([self.step(parts)]))])
+        then = self.step(parts) if len(parts) == 2 else parts[0]
+        then = self.act([then]) if isinstance(then, syntax.Step) else then
+        return syntax.Branches(_span(parts), [(None, then)])
 
     def loop_while(self, parts: Parts) -> syntax.Loop:
         clauses = _clauses(parts)
@@ -87,7 +103,14 @@ class Builder:
         return syntax.Loop(_span(parts), entry, clauses["REPEAT"], clauses["UNTIL"], afterwards)
 
     def inference(self, parts: Parts) -> syntax.Inference:
-        return syntax.Inference(_span(parts), _name(parts[1]), parts[0].type == "REMEMBER")
+        remembered, until = parts[0].type == "REMEMBER", _clauses(parts).get("UNTIL")
+        return syntax.Inference(_span(parts), _name(parts[1]), remembered, until)
+
+    def bonus(self, parts: Parts) -> syntax.Bonus:
+        return syntax.Bonus(_span(parts), 1 if parts[0].type == "REWARD" else -1, parts[1])
+
+    def preference(self, parts: Parts) -> syntax.Step:
+        return syntax.Step(_span(parts), "do_not", parts[3], parts[1])
 
     def act(self, parts: Parts) -> syntax.Act:
         return syntax.Act(_span(parts), _built(parts))

@@ -10,9 +10,10 @@ from tutelage.language import limits, macros, mistakes, nodes
 from tutelage.language.diagnostics import AdviceError, Span
 from tutelage.language.nodes import Node
 from tutelage.language.reader import Reader
-from tutelage.language.rules import Rule, checked_rule
+from tutelage.language.rules import Rule
 from tutelage.language.scope import Definition, NameKey, Scope, key_of, raise_any
 from tutelage.language.syntax import Declaration, RuleText, Vector
+from tutelage.language.translation import checked_rule
 
 Declarations = dict[NameKey, Declaration]
 Terms = dict[str, dict[Node, int]]  # each distinct definition, and the piece that it came in
@@ -100,7 +101,8 @@ def check(scope: Scope, declarations: Declarations, drafts: Sequence[Draft]) -> 
 
 
 def muted(rule: Rule) -> Rule:
-    return replace(rule, conclusions=tuple(c for c in rule.conclusions if c.mood == "never"))
+    constraints = tuple(c for c in rule.conclusions if c.mood == "never")
+    return replace(rule, conclusions=constraints, bonuses=())
 
 
 def _declare_terms(scope: Scope, declarations: Declarations, drafts: Sequence[Draft]) -> None:
@@ -152,6 +154,14 @@ def refuse_circles(terms: Terms, new: Sequence[Draft]) -> None:
             f"`{name}` depends on itself: {' -> '.join(path[:12])}{' ...' * (len(path) > 12)}.",
             "Define it from other conditions, or use REMEMBER, which takes effect a step later.",
         ) from None
+
+
+def refuse_many_bonuses(drafts: Iterable[Draft]) -> None:
+    if extra := [draft for draft in drafts if draft.text.pays][limits.BONUSES :]:
+        raise extra[0].text.span.error(
+            f"This passes the limit of {limits.BONUSES} rules with REWARD or PUNISH.",
+            "Join them into one rule with ELSE IF, or compute the amount.",
+        )
 
 
 def dependencies(scope: Scope, rules: Sequence[Rule], users: Sequence[User]) -> dict[NameKey, User]:

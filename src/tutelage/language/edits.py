@@ -121,7 +121,7 @@ def _removed(rule: RuleText, condition: Expression) -> str | None:
     gist = _gist(condition)
     for test in _tests(rule):
         if _gist(test) == gist:
-            is_until = isinstance(rule.body, syntax.Loop) and test is rule.body.until
+            is_until = any(test is until for until in _untils(rule))
             return _spliced(test.span, "FALSE" if is_until else "TRUE")
         pending = [test]
         while pending:
@@ -137,9 +137,14 @@ def _removed(rule: RuleText, condition: Expression) -> str | None:
 
 def _tests(rule: RuleText) -> list[Expression]:
     body = rule.body
-    if isinstance(body, syntax.Loop):
-        return [test for test in (body.entry, body.until) if test]
-    return [test for test, _ in body.branches if test]
+    tests = [body.entry] if isinstance(body, syntax.Loop) else [test for test, _ in body.branches]
+    return [test for test in (*tests, *_untils(rule)) if test]
+
+
+def _untils(rule: RuleText) -> list[Expression | None]:
+    if isinstance(rule.body, syntax.Loop):
+        return [rule.body.until]
+    return [then.until for _, then in rule.body.branches if isinstance(then, syntax.Inference)]
 
 
 def _operands(expression: Expression, *ops: str) -> list[Expression]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tutelage.language import actions, nodes, syntax
+from tutelage.language import actions, memories, nodes, syntax
 from tutelage.language.bounds import Bounds
 from tutelage.language.diagnostics import listing
 from tutelage.language.nodes import Node, apply
@@ -37,7 +37,7 @@ _REDUCING: dict[str, Callable[..., Node]] = {
     "any": nodes.some,
     "all": nodes.every,
 }
-NAMES = (*_REDUCING, *_ENTRYWISE, "len", "previous", "steps_since")
+NAMES = (*_REDUCING, *_ENTRYWISE, "len", "previous", "steps_since", "remembered")
 
 
 def call(reader: Reader, call: syntax.Call) -> Node | Array:
@@ -54,6 +54,8 @@ def call(reader: Reader, call: syntax.Call) -> Node | Array:
         )
     if name == "previous":
         return _previous(reader, call.arguments[0])
+    if name == "remembered":
+        return memories.is_held(reader, call.arguments[0])
     if name == "steps_since":
         return _steps_since(reader, call.arguments[0])
 

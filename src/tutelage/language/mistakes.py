@@ -9,9 +9,20 @@ from tutelage.language.diagnostics import AdviceError, Span, nearest
 
 VALUE_ENDS = {"NAME", "NUMBER", "STRING", "RPAR", "RSQB", "RBRACE"}
 
-_CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "FROM", "END", "ELSE")
+_CLAUSES = ("THEN", "DO", "REPEAT", "UNTIL", "TO", "FROM", "OVER", "WITHIN", "WHEN", "END", "ELSE")
 _JOINING = (*_CLAUSES, "AND", "OR")
-_LEADING = ("INFER", "REMEMBER", "NEVER", "DO_NOT", "MULTIACTION", "NOT")
+_LEADING = (
+    "INFER",
+    "REMEMBER",
+    "NEVER",
+    "DO_NOT",
+    "MULTIACTION",
+    "NOT",
+    "PREFER",
+    "REWARD",
+    "PUNISH",
+)
+_QUALIFIERS = {"CONFIDENCE": "CONFIDENCE 2", "RESUME": "RESUME WITHIN 3"}
 _COPULAS = {"IS", "ARE"}
 _ELSE_IF = ("ELIF", "ELSEIF", "ELSIF")
 _CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}"}
@@ -94,6 +105,21 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
         )
     if found.kind == "NEVER" and "NAME" in accepted and "END" in accepted:
         return span.error("NEVER cannot be a step of a plan.", "Give it a rule of its own.")
+    if found.kind in _QUALIFIERS and before.kind != "RESUME":
+        return span.error(
+            f"{found.kind} goes right after the rule's last END.",
+            f"Write `IF ... THEN ... END {_QUALIFIERS[found.kind]};`.",
+        )
+    if accepted == {"NUMBER"}:
+        return span.error(
+            f"{before.kind} takes a plain number above 0.",
+            f"Write {_QUALIFIERS.get(before.kind, _QUALIFIERS['RESUME'])}, say.",
+        )
+    if found.kind == "EQUAL" and "UNTIL" in accepted and "END" in accepted:
+        return span.error(
+            "A value is remembered by a declaration, outside any rule.",
+            "Write `REMEMBER home = position WHEN condition UNTIL other_condition;`.",
+        )
     if found.kind == "IF" and before.kind == "THEN":
         return span.error("A rule cannot stand inside another.", "Join the conditions with AND.")
     if span.text == "//" or (span.text == "/" and "LET" in accepted):

@@ -8,6 +8,7 @@ Operations, besides the arithmetic in `bounds.UFUNCS`:
     constant, obs, info, suggested    `data` is the number, or says which input
     last, waited                      the last action of a component; steps since a slot was taken
     previous, since                   the argument a step ago; steps since it held
+    latch                             the first argument when the second last held, or 0
     sum, min, max, argmin, argmax     of any number of arguments
     pick                              the argument that the first one numbers
     position                          an index into `data` entries, counted from the front

@@ -15,6 +15,7 @@ from tutelage.language import (
     indexing,
     limits,
     macros,
+    memories,
     mistakes,
     nodes,
     syntax,
@@ -164,6 +165,8 @@ class Reader:
                 return self.each(function, list(map(self.operand, operands)), span)
             case syntax.Index():
                 return indexing.indexed(self, expression)
+            case syntax.Remembered():
+                return memories.remembered(self, expression)
             case syntax.Vector(_, items):
                 return self.stack(list(map(self.operand, items)), span)
             case syntax.Call() | syntax.Fuzzy():

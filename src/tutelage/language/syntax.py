@@ -89,12 +89,22 @@ class Fuzzy(Expression):
 
 
 @dataclass(slots=True)
+class Remembered(Expression):
+    """`value` as it was when `when` last held, unless `until` has held since."""
+
+    value: Expression
+    when: Expression
+    until: Expression | None
+
+
+@dataclass(slots=True)
 class Step:
-    """One action, to `do`, `do_not` or `never` take."""
+    """One action, to `do`, `do_not` or `never` take. PREFER is a `do_not` that names a `rival`."""
 
     span: Span
     mood: str
     action: Expression
+    rival: Expression | None = None
 
 
 @dataclass(slots=True)
@@ -110,6 +120,16 @@ class Inference:
     span: Span
     term: Name
     remembered: bool
+    until: Expression | None = None
+
+
+@dataclass(slots=True)
+class Bonus:
+    """REWARD or PUNISH."""
+
+    span: Span
+    sign: int
+    amount: Expression
 
 
 @dataclass(slots=True)
@@ -117,7 +137,7 @@ class Branches:
     """IF, then each ELSE IF, then an ELSE, whose condition is None."""
 
     span: Span
-    branches: list[tuple[Expression | None, Act | Inference]]
+    branches: list[tuple[Expression | None, Act | Inference | Bonus]]
 
 
 @dataclass(slots=True)
@@ -136,8 +156,15 @@ class RuleText:
     span: Span
     label: str | None
     body: Branches | Loop
+    qualifiers: dict[str, Number] = field(default_factory=dict)  # by their first keyword
     line: int = 1
     mentions: list[str] = field(default_factory=list)  # every name in it, in order
+
+    @property
+    def pays(self) -> bool:
+        """Whether it has a REWARD or a PUNISH."""
+        branches = self.body.branches if isinstance(self.body, Branches) else []
+        return any(isinstance(then, Bonus) for _, then in branches)
 
     @property
     def terms(self) -> list[Name]:

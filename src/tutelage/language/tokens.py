@@ -11,38 +11,54 @@ from tutelage.language.mistakes import VALUE_ENDS
 _CLAUSE = re.compile(r"\b(?:if|then|else|end)\b|;", re.I)
 _WORD = re.compile(r"\w+")
 _DECLARED_NAME = re.compile(r"\s+(?!(?:is|are)\b)[^\W\d]", re.I)
-_NO_KEYWORD = re.compile(r"\s*(?:(?:is|are)\b|=)", re.I)  # after a name that looks like one
+_AS_A_NAME = re.compile(r"\s*(?:(?:is|are)\b|=)", re.I)
+_OPERAND = re.compile(
+    r"\s*\(|\s+(?!(?:end|else|until|then|and|or|if|is|are)\b)(?:[\w\[]|[-+.]\S)", re.I
+)
 _DECLARING = {"ACTION", "OBJECT", "DESCRIPTOR", "QUANTIFIER", "FUZZY", "DIRECTIONS", "FACTS"}
+_CONCLUDING = {"PREFER", "REWARD", "PUNISH"}
 _BEFORE_LABEL = {"FORGET": ("FORGET", "COMMA"), "ADD": ("TO",), "REMOVE": ("FROM",)}
-_EDITING = {*_BEFORE_LABEL, "FROM"}
-_CLOSED = ("SEMICOLON", "END")
+_BETWEEN = {*_BEFORE_LABEL, "FROM", "OVER", "CONFIDENCE", "RESUME"}
+_CLOSED = {*VALUE_ENDS, "SEMICOLON", "END"}
+_BEFORE_CONCLUSION = {*_CLOSED, "THEN", "ELSE", "DO", "REPEAT", "LABEL"}
 
 
 def in_context(tokens: Iterable[Token], source: Source, code: str) -> Iterator[Token]:
     """Tokens whose values are their spans. `code` is the text without comments and quotations."""
-    previous, edit, in_sequence, end = "SEMICOLON", "", False, 0
+    previous, edit, in_sequence, conditionals, end = "SEMICOLON", "", False, 0, 0
     for token in tokens:
         start = token.start_pos or 0
         if start < end:
             continue
-        end, after_value = token.end_pos or 0, previous in VALUE_ENDS
+        end = token.end_pos or 0
         if previous in _BEFORE_LABEL.get(edit, ()) and (label := _WORD.match(code, start)):
             # A label may be a keyword, or start with a digit.
             token, end = token.update("NAME", label[0]), label.end()
             edit = edit if code[end : end + 100].lstrip().startswith(",") else ""
-        elif token.type == "IF" and after_value and _is_inline(code, end):
+        elif token.type == "IF" and previous in VALUE_ENDS and _is_inline(code, end):
             token.type = "INLINE_IF"
-        elif token.type == "NAME" and (after_value or previous in _CLOSED):
-            word = token.upper()
-            declares = word in _DECLARING and _DECLARED_NAME.match(code, end)
-            if declares or (word in ("TO", "WHERE") and after_value):
-                token.type = word
-            elif word in _EDITING and not in_sequence and not _NO_KEYWORD.match(code, end):
-                token.type = word
-                edit = edit if word == "FROM" else word
-        in_sequence = token.type == "MULTIACTION" or (in_sequence and token.type != "END")
+            conditionals += 1
+        elif token.type == "NAME" and _is_keyword(token.upper(), previous, in_sequence, code, end):
+            token.type = token.upper()
+            edit = token.type if token.type in _BEFORE_LABEL else edit
         previous, token.value = token.type, Span(source, start, end)
+        in_sequence = previous == "MULTIACTION" or (in_sequence and previous != "END")
+        if previous == "ELSE" and conditionals:
+            previous, conditionals = "INLINE_ELSE", conditionals - 1
         yield token
+
+
+def _is_keyword(word: str, previous: str, in_sequence: bool, code: str, end: int) -> bool:
+    """Names follow one another only in a MULTIACTION and before IS, so elsewhere none is meant."""
+    if word in _DECLARING:
+        return previous in _CLOSED and bool(_DECLARED_NAME.match(code, end))
+    if word in ("TO", "WHERE"):
+        return previous in VALUE_ENDS
+    if word in _CONCLUDING and not in_sequence:
+        return previous in _BEFORE_CONCLUSION and bool(_OPERAND.match(code, end))
+    if word in _BETWEEN and not in_sequence:
+        return previous in _CLOSED and not _AS_A_NAME.match(code, end)
+    return word == "WITHIN" and previous == "RESUME"
 
 
 def _is_inline(code: str, position: int) -> bool:

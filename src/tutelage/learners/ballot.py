@@ -31,7 +31,7 @@ INSISTENCE = 1
 FORBIDDEN = -1e30  # the bias of a slot that is not allowed
 
 _MARGIN = 2.5  # logits that a new vote is worth; no number of votes is worth more than twice that
-_MAX_STRENGTH = 4.0
+_MAX_STRENGTH = 4.0  # times the rule's confidence, which is the strength that a vote starts with
 
 
 class Ballot(NamedTuple):
@@ -55,6 +55,7 @@ class Voting:
             aligned_zeros(first_slots[-1], 2, 2),
         )
         self.ballot.parameters[WEIGHTS] = 1
+        self.ballot.parameters[WEIGHTS, STRENGTH::2] = wiring.circuit.votes.confidence
 
     def inherit(self, old: "Voting") -> None:
         """Keep the weights of the votes that `old` had too."""
@@ -133,4 +134,5 @@ def bound_weights(ballot: Ballot) -> None:
     """Keep weights in range after a step: an overruled vote falls silent, and does not reverse."""
     weights = ballot.parameters[WEIGHTS]
     for at in range(len(weights)):
-        weights[at] = min(max(weights[at], 0.0), _MAX_STRENGTH if at % 2 == STRENGTH else 1.0)
+        most = _MAX_STRENGTH * ballot.votes.confidence[at // 2] if at % 2 == STRENGTH else 1.0
+        weights[at] = min(max(weights[at], 0.0), most)

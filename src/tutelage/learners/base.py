@@ -63,6 +63,7 @@ def observe(
     """Take note of the action that was executed after `choose`, and of what came of it.
 
     `percept` holds the episode's last state if `ending` is `TRUNCATED`, and is stale otherwise.
+    Its bonuses are always this step's, for the learner to add to the environment's `reward`.
     """
     _KERNELS[type(state)].observe(state, lane, action, reward, ending, percept)
 

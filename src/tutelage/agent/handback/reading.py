@@ -22,8 +22,9 @@ from tutelage.language import Book, Rule, macros, nodes, syntax
 from tutelage.language.nodes import Node
 from tutelage.language.parser import parse
 from tutelage.language.reader import Reader
-from tutelage.language.rules import Conclusion, checked_rule
+from tutelage.language.rules import Conclusion
 from tutelage.language.scope import Scope, key_of
+from tutelage.language.translation import checked_rule
 from tutelage.language.values import Array
 from tutelage.worlds.spaces import spell
 

@@ -118,6 +118,9 @@ class Inquiry:
                 found[index] = Finding(Verdict.CONSTRAINT)
             elif self._counsel.plan:
                 found[index] = Finding(Verdict.UNSURE, note="It is part of the plan.")
+            elif rule.bonuses and not rule.conclusions:
+                note = "It acts only through learning, which `compare` measures."
+                found[index] = Finding(Verdict.UNSURE, note=note)
         return found
 
     def _conduct(self) -> Iterator[bool]:

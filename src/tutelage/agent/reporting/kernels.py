@@ -22,7 +22,7 @@ def defer(handle: Handle[Seat], other: Handle[Seat], learner: Handle[Any], advis
     for component in range(len(advised)):
         advised[component] = False
     for vote in range(len(votes.unit)):
-        if votes.kind[vote] == DO and reading.truth[votes.unit[vote]]:
+        if votes.kind[vote] == DO and reading.truth[votes.unit[vote]] and reading.slots[vote] >= 0:
             advised[seat.circuit.targets[vote, 0]] |= seat.percept.allowed[reading.slots[vote]]
     for slot in range(len(seat.candidates)):
         stand_in.mask[slot] = seat.candidates[slot]

@@ -1,6 +1,7 @@
 """PPO's three kernels. `tutelage.learners.base` says what each must do."""
 
 from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit.sense import bonus
 from tutelage.draws import uniform
 from tutelage.jit import kernel
 from tutelage.learners.ballot import sway, tally
@@ -44,7 +45,7 @@ def observe(
     for component in range(len(action)):
         rollout.actions[row, component] = action[component]
     rollout.log_chances[row] = log_chance(state.log_policies[lane], action)
-    rollout.rewards[row] = reward
+    rollout.rewards[row] = reward + bonus(percept.reading)
     rollout.following[row] = NOTHING if ending == TERMINATED else AWAITED
     if ending == TRUNCATED:
         _record(state, percept, append(rollout, lane), False)

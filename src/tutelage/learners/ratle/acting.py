@@ -6,6 +6,7 @@ import numpy as np
 
 from tutelage.arrays import Doubles, Ints
 from tutelage.circuit.layout import DO, DO_NOT
+from tutelage.circuit.sense import bonus
 from tutelage.draws import below, uniform
 from tutelage.jit import kernel
 from tutelage.learners.base import RUNNING, TERMINATED, Percept
@@ -64,6 +65,7 @@ def observe(
 ) -> None:
     """Keep the step until its next state is known, which at an ending is now."""
     lanes, gauges = state.lanes, state.gauges
+    reward += bonus(percept.reading)
     for component in range(len(action)):
         lanes.actions[lane, component] = action[component]
     lanes.rewards[lane], lanes.waiting[lane] = reward, True

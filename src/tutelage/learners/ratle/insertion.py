@@ -87,12 +87,13 @@ class Layout:
                 f"{starts[-1]:,} units is too many. Give less advice, or use the default learner."
             )
         voting = votes.kind[: len(self._vote_keys)]
+        signs = np.select([voting == DO, voting == DO_NOT], [1.0, -1.0])
         first_links = list(accumulate(link_counts, initial=0))
         self.network = Network(
             weights=aligned_zeros(len(self._row_keys), starts[-1]),
             output_weights=aligned_zeros(slots, starts[-1]),
             output_biases=np.zeros(slots),
-            vote_weights=vote_weight * np.select([voting == DO, voting == DO_NOT], [1.0, -1.0]),
+            vote_weights=vote_weight * signs * votes.confidence[: len(voting)],
             vote_columns=column[votes.unit[: len(voting)]],
             columns=columns,
             layers=np.column_stack([starts, first_links, np.searchsorted(feeders, starts)]),

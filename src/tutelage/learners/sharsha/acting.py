@@ -3,6 +3,7 @@
 import numpy as np
 
 from tutelage.arrays import Doubles, Ints
+from tutelage.circuit.sense import bonus
 from tutelage.jit import kernel
 from tutelage.learners.base import RUNNING, TRUNCATED, Percept
 from tutelage.learners.moments import track
@@ -64,7 +65,7 @@ def observe(
     state: State, lane: int, action: Ints, reward: float, ending: int, percept: Percept
 ) -> None:
     lanes = state.lanes
-    lanes.amounts[lane, REWARD] = reward
+    lanes.amounts[lane, REWARD] = reward + bonus(percept.reading)
     overruled = False
     for component in range(len(action)):
         overruled |= action[component] != lanes.actions[lane, component]
