@@ -8,6 +8,7 @@ from tutelage.errors import TutelageError
 
 if TYPE_CHECKING:
     from tutelage.agent.agent import Agent, load
+    from tutelage.agent.naming import let
     from tutelage.agent.reporting.report import Report
     from tutelage.agent.results import (
         Explanation,
@@ -29,6 +30,7 @@ __all__ = [
     "Report",
     "Score",
     "TutelageError",
+    "let",
     "load",
 ]
 
@@ -37,7 +39,9 @@ def __getattr__(name: str) -> Any:
     """Import on first use, because the agent loads Numba and `tutelage --help` should not."""
     if name not in __all__:
         raise AttributeError(f"module 'tutelage' has no attribute {name!r}")
-    module = {"Agent": "agent", "load": "agent", "Report": "reporting.report"}.get(name, "results")
+    module = {"Agent": "agent", "load": "agent", "let": "naming", "Report": "reporting.report"}.get(
+        name, "results"
+    )
     return getattr(import_module(f"tutelage.agent.{module}"), name)
 
 

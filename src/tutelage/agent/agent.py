@@ -100,17 +100,14 @@ class Agent:
         Args:
             advice: Text, a Path, a function from an observation to an action or None, or a
                 controller: such a callable with a `reset`, which is called as episodes start.
+                One that `tutelage.let` has marked computes names.
             at: The training step at which it arrives. It is checked now.
             source: What messages and the history call it.
             suggestions: False keeps only declarations and NEVER rules, of this advice and of all
                 before it. That makes the unadvised arm of a comparison.
         """
-        engine = self._engine
         step = self.steps if at is None else whole(at, "The step for advice", self.steps)
-        counsel = engine.counsel.taking(advice, step, self.steps, source, suggestions)
-        is_new = counsel is not engine.counsel
-        engine.adopt(counsel)
-        return is_new
+        return self._engine.take(advice, step, source, suggestions)
 
     def learn(
         self,

@@ -1,17 +1,19 @@
 """All the advice that an agent has had, and the advice that waits for a later step."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tutelage.agent.advisers import Adviser, check_adviser, is_same, name_of, source_of
+from tutelage.agent.naming import computes_names, shapes_of
 from tutelage.circuit.wiring import Wiring, wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book, read_advice
+from tutelage.language.computed import Computed
 
 if TYPE_CHECKING:
     from tutelage.plans.plan import Plan
@@ -27,6 +29,7 @@ class Advice:
         step: The training step at which it arrived, or will.
         function: The function's own name, by which a run that is opened again finds it.
         suggestions: False if only declarations and NEVER rules were kept.
+        shapes: Of a function that computes names, each name's shape.
     """
 
     step: int
@@ -35,8 +38,12 @@ class Advice:
     label: str | None = None
     function: str | None = None
     suggestions: bool = True
+    shapes: dict[str, list[int]] | None = field(default=None, hash=False)
 
     def added_to(self, book: Book) -> Book:
+        if self.label is not None and self.shapes:
+            shapes = tuple((name, tuple(shape)) for name, shape in sorted(self.shapes.items()))
+            return book.add_computed(Computed(self.label, shapes, self.step == 0), self.source)
         if self.label is not None:
             return book.add_function(self.label)
         book = book.add(self.text or "", source=self.source)
@@ -60,7 +67,7 @@ class Counsel:
     @cached_property
     def advisers(self) -> dict[str, Adviser]:
         """The functions that have arrived."""
-        return {label: self.functions[label] for label in self.wiring.function_inputs}
+        return {label: self.functions[label] for label in self.wiring.calls}
 
     @property
     def function_entries(self) -> dict[str, Advice]:
@@ -68,13 +75,24 @@ class Counsel:
         labels = {*self.book.inputs, *(advice.label for advice in self.pending)}
         entries = (*self.history, *self.pending)
         return {
-            advice.label: advice for advice in entries if advice.label and advice.label in labels
+            advice.label: advice
+            for advice in entries
+            if advice.label and (advice.shapes or advice.label in labels)
         }
 
     def taking(
-        self, advice: AnyAdvice, step: int, now: int, source: str | None, suggestions: bool
+        self,
+        advice: AnyAdvice,
+        step: int,
+        now: int,
+        source: str | None,
+        suggestions: bool,
+        sample: Callable[[], Any] | None = None,
     ) -> "Counsel":
-        """With `advice` given or pending until `step`; this same object if it adds nothing."""
+        """With `advice` given or pending until `step`; this same object if it adds nothing.
+
+        A function that computes names needs `sample`, which gives an observation to try it on.
+        """
         functions = self.functions
         if isinstance(advice, os.PathLike):
             text = read_advice(Path(advice))
@@ -89,10 +107,14 @@ class Counsel:
         else:
             check_adviser(advice)
             standing = self.at(step).functions.values()
-            if not suggestions or any(is_same(advice, f, source) for f in standing):
+            names = computes_names(advice)
+            if not (suggestions or names) or any(is_same(advice, f, source) for f in standing):
                 return self
             label = self._free_label(name_of(advice))
             entry = Advice(step, source or source_of(advice), None, label, name_of(advice))
+            if names:
+                assert sample is not None
+                entry = replace(entry, shapes=shapes_of(advice, sample()))
             functions = {**functions, label: advice}
 
         earlier = [waiting for waiting in self.pending if waiting.step <= step]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tutelage.agent import advisers
 from tutelage.agent.arrivals import Arrivals
-from tutelage.agent.counsel import Advice, Counsel, restored
+from tutelage.agent.counsel import Advice, AnyAdvice, Counsel, restored
 from tutelage.agent.handles import Handle
 from tutelage.agent.notices import log
 from tutelage.agent.player import Player
@@ -25,6 +25,7 @@ from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.runs.folder import Arrays, RunFolder, Snapshot
 from tutelage.worlds import Codec, World, open_world
+from tutelage.worlds.spaces import spell
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,11 +115,25 @@ class Engine:
             if world:
                 world.close()
 
+    def take(self, advice: AnyAdvice, step: int, source: str | None, suggestions: bool) -> bool:
+        """Adopt one more piece of advice, and say whether it was new."""
+        old, now = self.counsel, self.trainer.steps
+        counsel = old.taking(advice, step, now, source, suggestions, lambda: self.world.raw[0])
+        self.adopt(counsel)
+        for image in () if old.book.hidden else counsel.book.hidden:
+            log.warning(
+                f"The learner reads the computed names in place of the image {spell(image.path)}. "
+                "Rules can still read it, and a LET of some of its pixels shows the learner those."
+            )
+        return counsel is not old
+
     def adopt(self, counsel: Counsel) -> None:
         """Take on `counsel`, giving whatever in it is due."""
         counsel = counsel.at(self.trainer.steps)
         if counsel.book is not self.counsel.book or counsel.plan is not self.counsel.plan:
             self.trainer.advise(counsel)
+            if counsel.book.hidden != self.counsel.book.hidden:
+                vars(self).pop("learner", None)  # it has taken no step, and is the wrong size
             self.arrivals.note(self.counsel, counsel, self.trainer.steps, vars(self).get("learner"))
             if "learner" in vars(self):
                 self.learner.advise(counsel.wiring)

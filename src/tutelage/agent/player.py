@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tutelage.agent import advisers
+from tutelage.agent import advisers, naming
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
@@ -33,6 +34,7 @@ class Player:
         running: Whether an episode is under way.
         consults: Whether `consult` has anything to do.
         ledger: Where its steps are counted. It is blank until `keep` is called.
+        named: What `look` has computed for `consult`, so that a function sees each state once.
         info_seen: The places in `info` that advice reads and that have held a number.
     """
 
@@ -50,13 +52,14 @@ class Player:
         self.amounts_trail = np.zeros((trail * schema.continuous, len(self.action)))
         self.running = False
         self.advisers: dict[str, advisers.Adviser] = {}
+        self.named: dict[str, ArrayLike] = {}
         self.info_seen: set[tuple[str | int, ...]] = set()
         self._lay_out(counsel, learner_memory)
 
     def _lay_out(self, counsel: Counsel, learner_memory: int) -> None:
         self.counsel = counsel
         self.wiring = wiring = counsel.wiring
-        self.consults = bool(wiring.info_inputs or wiring.function_inputs)
+        self.consults = bool(wiring.info_inputs or wiring.calls)
         self.ledger = Ledger(wiring, blank=True)
         self.inputs = np.zeros(wiring.input_size)
         components = len(self.action)
@@ -123,6 +126,7 @@ class Player:
     def start(self) -> None:
         self.carried[:] = self._blank
         self.tally.fill(0.0)
+        self.named.clear()
         if self.advisers:
             advisers.reset(self.advisers)
         self.running = True
@@ -130,16 +134,23 @@ class Player:
     def consult(self, observation: Any, info: Mapping[str, Any]) -> None:
         """Fill in the inputs that come from `info` and from the user's functions."""
         self.look(observation, info)
-        for label, offset in self.wiring.function_inputs.items():
-            self.inputs[offset : offset + len(self.action)] = self.ask(label, observation)
+        self.named.clear()
+        for label in self.wiring.function_inputs:
+            self.inputs[self.wiring.calls[label]] = self.ask(label, observation)
 
     def look(self, observation: Any, info: Mapping[str, Any]) -> None:
-        """Fill in the inputs that conditions read, without moving any controller on."""
+        """Fill in the inputs that conditions read, without asking for any suggestion."""
+        for label in self.wiring.computed:
+            if label not in self.named:
+                self.named[label] = self.ask(label, observation)
+            self.inputs[self.wiring.calls[label]] = self.named[label]
         for field, offset in self.wiring.info_inputs:
             self._read_info(field, offset, info)
 
-    def ask(self, label: str, observation: Any) -> int | list[float]:
-        """What one function suggests, as `Codec.suggestion` gives it."""
+    def ask(self, label: str, observation: Any) -> ArrayLike:
+        """The numbers that one function computes, or the `Codec.suggestion` that it makes."""
+        if label in self.wiring.computed:
+            return naming.compute(self.wiring.computed[label][0], self.advisers[label], observation)
         try:
             action = self.advisers[label](observation)
         except Exception as error:

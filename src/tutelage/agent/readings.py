@@ -39,8 +39,7 @@ class Sight(NamedTuple):
     @classmethod
     def of(cls, player: Player, info: dict[str, Any]) -> "Sight":
         suggestions = {
-            label: player.inputs[offset:][: len(player.action)].tolist()
-            for label, offset in player.wiring.function_inputs.items()
+            label: player.inputs[place].tolist() for label, place in player.wiring.calls.items()
         }
         seen = player.observation.copy(), player.mask.copy(), _numbers(info), suggestions
         return cls(*seen, player.action.copy(), player.amounts.copy())
@@ -60,7 +59,8 @@ class Rereader(Player):
         self.consult(sight, sight.info)
 
     def ask(self, label: str, observation: Sight) -> list[float]:
-        return observation.suggestions.get(label) or self.codec.suggestion(None)
+        unknown = [0.0] if label in self.wiring.computed else self.codec.suggestion(None)
+        return observation.suggestions.get(label, unknown)
 
     def repeat(self, sight: Sight) -> None:
         """Choose the action that was taken."""

@@ -190,6 +190,7 @@ class Trainer:
         if not np.array_equal(self._first.get("first", player.observation), player.observation):
             return 0, False  # so a machine that ignores seeds is not sent blindly through the rest
         advisers.reset(player.advisers)
+        player.named.clear()
         began = self.steps - player.length
         arrivals = {advice.label: advice.step for advice in player.counsel.history}
         total = 0.0

@@ -10,6 +10,8 @@ import numpy as np
 from tutelage.arrays import Doubles
 from tutelage.language import Book, nodes
 from tutelage.language.bounds import UFUNCS, Bounds
+from tutelage.language.computed import is_image
+from tutelage.language.indexing import observed
 from tutelage.language.nodes import Node
 from tutelage.language.values import Array
 
@@ -34,20 +36,29 @@ class Feature:
 
 
 def features_of(book: Book) -> dict[Node, Feature]:
-    """Each distinct LET value that varies and is not simply an entry of the observation."""
+    """Each distinct LET value that varies and is not simply an entry of the observation.
+
+    Where images are hidden, a learner reads features alone, so the other entries are features too.
+    """
+    plain = ("constant",) if book.hidden else ("obs", "constant")
     features: dict[Node, Feature] = {}
     tables: dict[Node, tuple[Node | None, Doubles] | None] = {}
     for name, node in _named_values(book):
         if node.op in ("waited", "since"):
             name = f"min({name}, {_LONGEST_WAIT})"
             node = nodes.apply("min", node, nodes.constant(_LONGEST_WAIT))
-        if node.op not in ("obs", "constant") and not node.inferred and node not in features:
+        if node.op not in plain and not node.inferred and node not in features:
             low, high, whole = _tightest(node, tables)
             features[node] = Feature(node.key, name, whole, float(low), float(high))
     return features
 
 
 def _named_values(book: Book) -> Iterator[tuple[str, Node]]:
+    start = 0
+    for field in book.schema.fields if book.hidden else ():
+        for place in () if is_image(field) else range(field.size):
+            yield f"entry {start + place}", observed(field, start, place)
+        start += field.size
     for definition in book.names:
         name, value = definition.name, definition.meaning
         if definition.kind == "let" and isinstance(value, Node):

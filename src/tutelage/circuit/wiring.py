@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from tutelage.circuit.graph import Graph
 from tutelage.circuit.layout import Circuit, Reading
 from tutelage.language import Book, Rule, nodes
 from tutelage.language.amounts import edge, sign_of
+from tutelage.language.computed import Computed
 from tutelage.language.nodes import Node
 from tutelage.language.rules import Conclusion
-from tutelage.schema import Field, Schema
+from tutelage.schema import Field, Key, Schema
 
 _MOODS = {"do": layout.DO, "do_not": layout.DO_NOT, "never": layout.NEVER}
 _VERBS = {layout.DO: "", layout.DO_NOT: "DO_NOT ", layout.NEVER: "NEVER "}
@@ -42,6 +44,7 @@ class Wiring:
         input_size: The flat observation comes first. Only FORGET moves the other inputs.
         info_inputs: The fields to copy from `info` on each step, and where each starts.
         function_inputs: Where each function's suggestion goes: as `Codec.suggestion` gives it.
+        computed: By label, the functions that compute names, and where their numbers start.
         unit_keys, vote_keys: The same for the same unit or vote in any wiring.
         memory_cells: Which part of memory serves what.
         sensors: Where each number that a plan reads is, in `Reading.values`.
@@ -54,6 +57,7 @@ class Wiring:
     input_size: int
     info_inputs: list[tuple[Field, int]]
     function_inputs: dict[str, int]
+    computed: dict[str, tuple[Computed, int]]
     features: list[Feature]
     unit_keys: list[str]
     vote_keys: list[str]
@@ -61,6 +65,13 @@ class Wiring:
     memory_cells: dict[str, slice]
     sensors: dict[Node, int]
     triggers: Ints
+
+    @cached_property
+    def calls(self) -> dict[str, slice]:
+        """The inputs that each of the user's functions fills, whether it names or advises."""
+        width = len(self.book.schema.components)
+        names = {label: slice(at, at + c.size) for label, (c, at) in self.computed.items()}
+        return names | {label: slice(at, at + width) for label, at in self.function_inputs.items()}
 
     def new_reading(self) -> Reading:
         program, units = self.circuit.program, len(self.unit_keys)
@@ -212,7 +223,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     ]
 
     *inputs, (_, input_size) = _input_offsets(book)
-    offsets = {source if isinstance(source, str) else source.path: at for source, at in inputs}
+    offsets = {_key(source): at for source, at in inputs}
     functions = {rule.label for rule in book.rules if rule.is_function}
     columns = [ints(vote[column] for vote in votes) for column in range(3)]
     confidence = np.array([book.rules[rule].confidence for _, _, rule in votes], np.float64)
@@ -236,6 +247,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         input_size,
         [(source, at) for source, at in inputs if isinstance(source, Field)],
         {source: at for source, at in inputs if isinstance(source, str) and source in functions},
+        {source.label: (source, at) for source, at in inputs if isinstance(source, Computed)},
         list(features.values()),
         graph.keys,
         vote_keys,
@@ -283,10 +295,17 @@ def _tested(node: Node, kind: int) -> tuple[Node, ...]:
     return node.args if kind < layout.FIXED else (node,) if kind == layout.FIXED else ()
 
 
-def _input_offsets(book: Book) -> Iterator[tuple[Field | str, int]]:
+def _key(source: Field | Computed | str) -> str | tuple[Key, ...]:
+    """How the nodes that read an input refer to it."""
+    if isinstance(source, Field):
+        return source.path
+    return source.label if isinstance(source, Computed) else source
+
+
+def _input_offsets(book: Book) -> Iterator[tuple[Field | Computed | str, int]]:
     """Where each input past the observation starts, then where they end."""
     offset = book.schema.observation_size
     for source in book.inputs:
         yield source, offset
-        offset += source.size if isinstance(source, Field) else len(book.schema.components)
+        offset += len(book.schema.components) if isinstance(source, str) else source.size
     yield "", offset

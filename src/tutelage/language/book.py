@@ -7,6 +7,7 @@ from functools import cached_property
 from tutelage.errors import TutelageError
 from tutelage.language import checker, limits, nodes
 from tutelage.language.checker import Declarations, Draft, Terms
+from tutelage.language.computed import Computed, is_image
 from tutelage.language.diagnostics import Span, listing
 from tutelage.language.edits import Revision
 from tutelage.language.parser import parse
@@ -68,6 +69,25 @@ class Book:
         book = self._copy()
         book._scope.inputs.setdefault(label)
         book._rules[label] = function_rule(label, self.schema, self._next_piece)
+        return book
+
+    def add_computed(self, computed: Computed, source: str) -> "Book":
+        """The book with a Python function's names. Like shipped ones, they give way to a LET."""
+        names = {key_of("let", d.name): d for d in computed.definitions(self._scope, source)}
+        mine = (c for c in self.inputs if isinstance(c, Computed))
+        taken = {key_of("let", name) for other in mine for name, _ in other.shapes}
+        taken |= {key for key, d in self._scope.definitions.items() if not d.shipped}
+        for key in taken & names.keys():
+            raise TutelageError(
+                f"{source} computes `{names[key].name}`, which earlier advice has declared. Rename "
+                "one of the two."
+            )
+        book = self._copy()
+        book._shipped = self._shipped.copy()
+        book._shipped.definitions |= names
+        book._shipped.inputs[computed] = book._scope.inputs[computed] = None
+        book._check_again()
+        self._protect_constraints(book, {key: d.span for key, d in names.items()})
         return book
 
     def without(self, *labels: str) -> "Book":
@@ -153,9 +173,15 @@ class Book:
         return tuple(self._scope.definitions.values())
 
     @property
-    def inputs(self) -> tuple[Field | str, ...]:
+    def inputs(self) -> tuple[Field | Computed | str, ...]:
         """The fields of `info` and the functions that advice has read, in order of arrival."""
         return tuple(self._scope.inputs)
+
+    @cached_property
+    def hidden(self) -> tuple[Field, ...]:
+        """The images that names stand in for, as far as the learner is concerned."""
+        replaced = any(isinstance(c, Computed) and c.replaces_images for c in self.inputs)
+        return tuple(filter(is_image, self.schema.fields)) if replaced else ()
 
     def action_name(self, slot: int) -> str:
         """How advice would write the action in `slot`."""

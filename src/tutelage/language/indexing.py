@@ -57,8 +57,7 @@ class Inputs:
         def entry(place: int) -> Node:
             if root == "info":  # no space vouches for these: a 0 at reset may be 0.3 later
                 return Node("info", (), (field.path, place), Bounds(), field.single)
-            bounds = Bounds(float(field.low[place]), float(field.high[place]), field.integer)
-            return Node("obs", (), offset + place, bounds, field.single)
+            return observed(field, offset, place)
 
         return Array(np.arange(field.size).reshape(field.shape), entry) if field.shape else entry(0)
 
@@ -88,6 +87,12 @@ class Inputs:
             )
         message = f"`{branch}` has no numbers under {span.quoted}."
         raise span.misspelt(message, str(key), map(str, keys), f"Its keys are {listing(keys)}.")
+
+
+def observed(field: Field, offset: int, place: int) -> Node:
+    """One entry of a field that starts at `offset` in the flat observation."""
+    bounds = Bounds(float(field.low[place]), float(field.high[place]), field.integer)
+    return Node("obs", (), offset + place, bounds, field.single)
 
 
 def indexed(reader: Reader, index: syntax.Index) -> Value:

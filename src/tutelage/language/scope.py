@@ -3,11 +3,15 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tutelage.language import limits
 from tutelage.language.diagnostics import AdviceError, Span
 from tutelage.language.values import Family, Meaning
 from tutelage.schema import Field, Schema
+
+if TYPE_CHECKING:
+    from tutelage.language.computed import Computed
 
 # A kind of name, and a name in lower case. Each kind has names of its own, so a value may be
 # called `idle` beside an action `Idle`. Terms count as values.
@@ -41,7 +45,7 @@ class Scope:
 
     Attributes:
         inputs: What advice reads besides the observation, in order of arrival: fields of `info`,
-            and the labels of functions.
+            the labels of functions that advise, and what other functions compute.
         consulted: Every name whose meaning or absence something has relied on.
         work: What has been used of `limits.WORK`.
     """
@@ -49,7 +53,7 @@ class Scope:
     def __init__(self, schema: Schema):
         self.schema = schema
         self.definitions: dict[NameKey, Definition] = {}
-        self.inputs: dict[Field | str, None] = {}
+        self.inputs: dict[Field | Computed | str, None] = {}
         self.consulted: set[NameKey] = set()
         self.work = 0
 

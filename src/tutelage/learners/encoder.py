@@ -66,7 +66,7 @@ class Encoding:
                 labels.append((index, len(self.row_keys), first_value, rows, wraps))
                 self.row_keys += [(key, first_value + offset) for offset in range(rows)]
         self.encoder = Encoder(
-            schema.observation_size,
+            0 if wiring.book.hidden else schema.observation_size,
             np.array(amounts, np.int64),
             np.array(labels, np.int64).reshape(-1, 5),
             new_moments(len(amounts)),
@@ -95,7 +95,7 @@ def _entries(schema: Schema, wiring: "Wiring") -> Iterator[_Entry]:
     """Observation entries are keyed by their position, features by their own key."""
     groups: list[tuple[list[tuple[Hashable, float, float]], bool, bool]] = []
     start = 0
-    for field in schema.fields:
+    for field in () if wiring.book.hidden else schema.fields:
         bounds = zip(range(start, start + field.size), field.low, field.high, strict=True)
         groups.append((list(bounds), field.integer, field.categorical))
         start += field.size

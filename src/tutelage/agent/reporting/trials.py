@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tutelage.agent import advisers
 from tutelage.agent.arrivals import Past, impersonate
 from tutelage.agent.counsel import Counsel, restored
 from tutelage.agent.counting import APPLIED
@@ -82,6 +83,7 @@ class PastAgent:
             then = Counsel(then.book.without(*gone))
             learner.advise(then.wiring)
         self._codec, self._counsel, self._memory_size = engine.codec, then, learner.memory_size
+        self._names = {label: counsel.functions[label] for label in then.wiring.computed}
         self._learner: Handle[Any] = Handle(learner.state)
 
     def join(self, arena: Arena) -> None:
@@ -105,6 +107,7 @@ class PastAgent:
         player.observation = world.observations[lane]
         # Where a function has an opinion, the rules have already decided.
         player.advisers = dict.fromkeys(self._counsel.wiring.function_inputs, lambda _: None)
+        player.advisers |= advisers.for_lane(self._names, first=False)
         return player
 
 
