@@ -82,6 +82,13 @@ def test_a_dictionary_declares_each_key_and_outlasts_edits():
     assert not agent.advise(parts)
 
 
+def test_rules_are_handed_back_in_their_terms():
+    agent = Agent(Drift, advice=[parts, "follow: IF up THEN 1 ELSE 0 END"])
+    handed = agent.rules(steps=1000)
+    assert "Give the Python function `parts` before this file" in handed
+    assert Agent(Drift, advice=[parts, str(handed)]).try_advice(3).mean == 20
+
+
 def test_the_unadvised_arm_keeps_them_and_never_can_read_them():
     episodes = []
     agent = Agent(lambda: Drift(episodes=episodes))

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tutelage.agent.advisers import Adviser, check_adviser, is_same, name_of, source_of
+from tutelage.agent.advisers import Adviser, check_adviser, for_lane, is_same, name_of, source_of
 from tutelage.agent.naming import computes_names, shapes_of
 from tutelage.circuit.wiring import Wiring, wire
 from tutelage.errors import TutelageError
@@ -79,6 +79,10 @@ class Counsel:
             for advice in entries
             if advice.label and (advice.shapes or advice.label in labels)
         }
+
+    def namers(self, other: "Counsel") -> dict[str, Adviser]:
+        """Its functions that compute the names of `other`, for one more player to call."""
+        return for_lane({label: self.functions[label] for label in other.wiring.computed}, False)
 
     def taking(
         self,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tutelage.agent.counsel import Counsel
+from tutelage.agent.counsel import Counsel, restored
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback.reading import material_of
 from tutelage.agent.handback.results import Handback, Revised
@@ -74,7 +74,8 @@ class Distillation:
         self._round_of_episodes = longest * lanes
         self._material = material_of(engine.counsel.book)
         self._sampler = Sampler(engine, self._material.nodes, longest)
-        self._first_book = engine.setup.first_book(engine.schema)
+        naming = [advice for advice in engine.counsel.history if advice.shapes]
+        self._first_book = restored(engine.setup.first_book(engine.schema), naming, [], {}).book
         self._arenas: list[Arena] = []
         self._began = time.monotonic()
 

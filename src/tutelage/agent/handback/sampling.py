@@ -63,7 +63,7 @@ class _Follower:
 
 
 class Sampler:
-    """Sets up arenas. `rules` are advice with no functions; None stands for the agent."""
+    """Sets up arenas. Among `rules` no function advises; None stands for the agent."""
 
     def __init__(self, engine: Engine, nodes: Sequence[Node], max_steps: int | None):
         self._engine, self._max_steps = engine, max_steps
@@ -125,6 +125,8 @@ class Sampler:
         self, arena: Arena, counsel: Counsel, choose: Callable[[Player], int]
     ) -> _Follower:
         players = [Player(self._engine.codec, counsel) for _ in arena.players]
+        for player in players:
+            player.advisers = self._engine.counsel.namers(counsel)
         return _Follower(arena, players, choose)
 
 

@@ -8,6 +8,7 @@ from tutelage.agent.handback.formulas import TRUE
 from tutelage.agent.handback.results import Handback, Revised
 from tutelage.agent.results import Score
 from tutelage.language import Book, Rule
+from tutelage.language.computed import Computed
 
 
 def revisions(book: Book, drafts: Sequence[Draft]) -> tuple[Revised, ...]:
@@ -51,6 +52,11 @@ def _free_labels(book: Book) -> Iterator[str]:
 def advice_file(book: Book, rules: Sequence[Revised], heading: Sequence[str] = ()) -> str:
     sections = [
         [_comment(line) for line in heading],
+        [
+            _comment(f"Give the Python function `{source.label}` before this file.")
+            for source in book.inputs
+            if isinstance(source, Computed)
+        ],
         [f"{declaration};" for declaration in book.declarations],
         [line for rule in rules if rule.written for line in _lines(rule)],
         [f"{rule.text};" for rule in rules if not rule.written],

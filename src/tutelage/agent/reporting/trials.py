@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tutelage.agent import advisers
 from tutelage.agent.arrivals import Past, impersonate
 from tutelage.agent.counsel import Counsel, restored
 from tutelage.agent.counting import APPLIED
@@ -83,7 +82,7 @@ class PastAgent:
             then = Counsel(then.book.without(*gone))
             learner.advise(then.wiring)
         self._codec, self._counsel, self._memory_size = engine.codec, then, learner.memory_size
-        self._names = {label: counsel.functions[label] for label in then.wiring.computed}
+        self._now = counsel
         self._learner: Handle[Any] = Handle(learner.state)
 
     def join(self, arena: Arena) -> None:
@@ -107,7 +106,7 @@ class PastAgent:
         player.observation = world.observations[lane]
         # Where a function has an opinion, the rules have already decided.
         player.advisers = dict.fromkeys(self._counsel.wiring.function_inputs, lambda _: None)
-        player.advisers |= advisers.for_lane(self._names, first=False)
+        player.advisers |= self._now.namers(self._counsel)
         return player
 
 
