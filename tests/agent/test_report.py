@@ -174,6 +174,26 @@ def test_a_discouraged_action_is_kept_from_the_past_agent_too():
     assert shy.low < -10 < shy.high < 0
 
 
+def test_preferences_confidence_memories_and_bonuses():
+    advice = """
+        LET x = obs[1];
+        rather: IF x > 0 THEN PREFER 1 OVER (0 OR 2) END;
+        sure: IF x < 0 THEN 1 END CONFIDENCE 3;
+        meek: IF x < 0 THEN 0 END;
+        late: IF obs[0] == 9 THEN REMEMBER Late UNTIL FALSE END;
+        amend: IF Late AND x < 0 THEN 2 END CONFIDENCE 9;
+        treat: IF x > 0 THEN REWARD 1 END"""
+    agent = Agent(Drift, advice=advice)
+    agent.learn(100)
+    report = agent.report()
+    effects = {"rather": 10 * 2 / 3, "sure": -5, "meek": 0, "late": 5, "amend": 5}
+    for name, effect in effects.items():
+        assert report[name].low < effect < report[name].high
+    assert " ".join(verdicts(report).values()) == "helps hurts no effect helps helps unsure"
+    assert report["treat"].applied == report["rather"].applied
+    assert "compare" in report["treat"].note
+
+
 def test_continuous_advice_is_judged_exactly_and_within_bounds_that_came_later():
     class Aim(Drift):
         action_space = gymnasium.spaces.Box(-1, 1, (2,), np.float64)

@@ -47,6 +47,23 @@ def test_counts_match_the_environments_own_record():
     assert (found["far"].applied, found["far"].followed) == (0, None)
 
 
+def test_an_outranked_rule_is_followed_where_the_agent_does_as_it_says():
+    env = Drift()
+    agent = Agent(
+        env,
+        advice="""
+        sure: IF obs[1] > 0 THEN 0 END CONFIDENCE 2;
+        meek: IF obs[1] > 0 THEN sign(obs[1]) END;
+        shy: IF obs[1] > 0 THEN DO_NOT 0 END;
+        moot: IF obs[1] > 0 THEN PREFER 2 OVER 0 END""",
+    )
+    agent.learn(1000)
+    taken = [action for episode in env.episodes for x, action in episode if x > 0]
+    zero, one = (taken.count(action) / len(taken) for action in (0, 1))
+    assert min(zero, one) > 0
+    assert [usage.followed for usage in agent.usage()] == pytest.approx([zero, one, 1 - zero, 1])
+
+
 def test_a_compound_action_follows_a_rule_only_in_every_component_that_it_names():
     class Pair(Drift):
         action_space = spaces.MultiDiscrete([2, 2, 2])

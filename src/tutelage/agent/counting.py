@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tutelage.arrays import Ints
+from tutelage.circuit.amounts import is_continuous
 from tutelage.circuit.layout import DO, Reading
 from tutelage.jit import kernel
 from tutelage.linking import internal
@@ -55,7 +56,10 @@ def count(counters: Counters, circuit: Any, reading: Reading, action: Ints) -> N
         for vote in range(first, end):
             if truth[np.uintp(votes.unit[vote])]:
                 applies, component = True, np.uintp(circuit.targets[vote, 0])
-                taken = reading.slots[vote] == action[component]
+                slot = reading.slots[vote]
+                if slot < 0:
+                    slot = _outranked_slot(circuit, reading, vote)
+                taken = slot == action[component]
                 if votes.kind[vote] == DO:
                     wishes[component] |= _ASKED + _GRANTED * taken
                 else:
@@ -74,6 +78,25 @@ def count(counters: Counters, circuit: Any, reading: Reading, action: Ints) -> N
             row[EARLY] += followed & (row[APPLIED] <= FIRST_FEW)
             if not row[APPLIED] & ((1 << row[SHIFT]) - 1):
                 _end_span(row, marks[rule])
+
+
+@kernel
+def _outranked_slot(circuit: Any, reading: Reading, vote: int) -> int:
+    """The discrete slot of a vote that gave way to a more confident one, or else -1.
+
+    A preference that gave way says nothing in this state, so no action goes against it.
+    """
+    component, slot = circuit.targets[vote, 0], circuit.targets[vote, 1]
+    if is_continuous(circuit, component) or circuit.signs[vote]:
+        return -1
+    preferences = circuit.disputes.preferences
+    place = np.searchsorted(preferences, np.int64(vote))
+    if place < len(preferences) and preferences[place] == vote:
+        return -1
+    if slot < 0:
+        value = reading.values[circuit.targets[vote, 2]] - circuit.starts[component]
+        slot = circuit.first_slots[component] + int(value)
+    return int(slot)
 
 
 @kernel
