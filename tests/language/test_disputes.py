@@ -71,4 +71,5 @@ def test_a_rule_given_again_takes_its_new_confidence_and_is_not_doubled():
     after = before.add("IF 0 < x THEN A END CONFIDENCE 3")
     assert [(rule.label, rule.confidence) for rule in after.rules] == [("go", 3)]
     assert wire(after).vote_keys != wire(before).vote_keys
+    assert after.add("go: IF x > 0 THEN A END").rule("go").confidence == 1
     assert after.add("ADD y > 0 TO go").rules[0].written.endswith("END CONFIDENCE 3")

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.agent import checking, planning
+from tutelage.agent import checking, planning, pruning
 from tutelage.agent.advisers import Adviser, check_adviser
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
@@ -108,6 +108,15 @@ class Agent:
         """
         step = self.steps if at is None else whole(at, "The step for advice", self.steps)
         return self._engine.take(advice, step, source, suggestions)
+
+    def prune(self) -> list[str]:
+        """Free the units of overruled rules and faded bonuses, and return their labels.
+
+        The rules stay on record: `report`, `rules` and `try_advice` still take them as written.
+        """
+        if labels := pruning.spent_rules(self._engine):
+            self.advise(f"PRUNE {', '.join(labels)};", source="pruning")
+        return labels
 
     def learn(
         self,

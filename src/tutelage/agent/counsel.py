@@ -65,6 +65,11 @@ class Counsel:
         return wire(self.book, self.plan.sensors if self.plan else ())
 
     @cached_property
+    def as_written(self) -> "Counsel":
+        """With the pruned rules back in the circuit, for playing the rules alone."""
+        return replace(self, book=self.book.unpruned()) if self.book.pruned else self
+
+    @cached_property
     def advisers(self) -> dict[str, Adviser]:
         """The functions that have arrived."""
         return {label: self.functions[label] for label in self.wiring.calls}

@@ -173,7 +173,8 @@ class Engine:
         counsel: Counsel | None = None,
     ) -> Arena:
         """Test episodes, for the learner or for the rules alone, which may be another counsel's."""
-        world, counsel = world or self.spare or self.world, counsel or self.counsel
+        world = world or self.spare or self.world
+        counsel = counsel or (self.counsel if learner else self.counsel.as_written)
         own = advisers.copies(counsel.advisers)
         if world is self.world or own is None:
             self.borrow()

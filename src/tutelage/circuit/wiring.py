@@ -12,6 +12,7 @@ from tutelage.circuit.assembler import Assembler, Memory, ints
 from tutelage.circuit.features import Feature, features_of
 from tutelage.circuit.graph import Graph
 from tutelage.circuit.layout import Circuit, Reading
+from tutelage.circuit.reach import behind, wired
 from tutelage.language import Book, Rule, nodes
 from tutelage.language.amounts import edge, sign_of
 from tutelage.language.computed import Computed
@@ -112,14 +113,16 @@ class Wiring:
                 "Guard it with a conditional, as in `x / n IF n > 0 ELSE 0`."
             )
         if (row := code - len(self.features) - 2 * len(self.vote_keys)) >= 0:
-            rule, bonus = [(rule, each) for rule in self.book.rules for each in rule.bonuses][row]
+            rule, bonus = [(rule, each) for _, rule in wired(self.book) for each in rule.bonuses][
+                row
+            ]
             return (
                 f"Rule {rule.label} ({rule.source}:{rule.line}) has a condition or an amount that "
                 f"is NaN or infinite, from {self._causes(*bonus)}. Guard it with a condition."
             )
         vote, applies = divmod(code - len(self.features), 2)
         rule = self.book.rules[self.circuit.votes.rule[vote]]
-        conclusion = [c for each in self.book.rules for c in each.conclusions][vote]
+        conclusion = [c for _, each in wired(self.book) for c in each.conclusions][vote]
         place = f"Rule {rule.label} ({rule.source}:{rule.line})"
         if not applies:
             return (
@@ -169,14 +172,7 @@ class Wiring:
         return " or ".join(causes) or "an overflow or a NaN in the observation"
 
     def _operations(self, roots: list[Node]) -> set[str]:
-        """The operations that `roots` depend on."""
-        seen, pending = set(roots), list(roots)
-        while pending:
-            node = pending.pop()
-            sources = set(self.book.terms[node.data] if node.op == "term" else node.args) - seen
-            seen |= sources
-            pending += sources
-        return {node.op for node in seen}
+        return {node.op for node in behind(self.book, roots)}
 
 
 def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
@@ -185,7 +181,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     first_slots, starts = schema.first_slots, [space.start for space in schema.components]
     graph = Graph(book.terms)
     votes, vote_keys, conclusions, triggers, bonuses = [], [], [], [], []
-    for index, rule in enumerate(book.rules):
+    for index, rule in wired(book):
         for term, condition in rule.inferences:
             graph.link(nodes.term(term), rule.piece)
             triggers.append((index, *graph.link(condition, book.terms[term][condition])))
@@ -225,11 +221,11 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
     *inputs, (_, input_size) = _input_offsets(book)
     offsets = {_key(source): at for source, at in inputs}
     functions = {rule.label for rule in book.rules if rule.is_function}
-    columns = [ints(vote[column] for vote in votes) for column in range(3)]
+    voters, kinds, owners = (ints(vote[column] for vote in votes) for column in range(3))
     confidence = np.array([book.rules[rule].confidence for _, _, rule in votes], np.float64)
     circuit = Circuit(
         units,
-        layout.Votes(*columns, confidence),
+        layout.Votes(voters, kinds, owners, confidence),
         assembler.program(offsets),
         ints(sides, 2),
         ints(targets, 3),

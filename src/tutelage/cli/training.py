@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 DEFAULT_STEPS = 100_000
 DEFAULT_STEPS_TO_TARGET = 1_000_000
 
+Prune = Annotated[
+    bool, typer.Option("--prune", help="First free the units of rules that are overruled.")
+]
 Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="RUN", help="A new folder for the run.", show_default="runs/ENV"),
@@ -65,6 +68,7 @@ def resume(
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
     eval_schedule: options.EvalSchedule = "thrifty",
+    prune: Prune = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a saved run further, perhaps with new advice.
@@ -73,6 +77,8 @@ def resume(
     """
     pieces = agents.read(advice, advice_at)
     with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
+        if prune:
+            terminal.say(f"Pruned {', '.join(agent.prune()) or 'no rules'}.")
         agents.give(agent, pieces)
         poll = agents.following(agent, follow)
         _learn(agent, run, steps, time, target, eval_schedule, as_json, poll)

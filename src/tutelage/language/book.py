@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from tutelage.errors import TutelageError
-from tutelage.language import checker, limits, nodes
+from tutelage.language import checker, guards, limits, nodes
 from tutelage.language.checker import Declarations, Draft, Terms
 from tutelage.language.computed import Computed, is_image
 from tutelage.language.diagnostics import Span, listing
@@ -14,7 +14,7 @@ from tutelage.language.parser import parse
 from tutelage.language.rules import Inference, Rule, function_rule
 from tutelage.language.scope import Definition, NameKey, Scope, key_of
 from tutelage.language.spelling import action_names, component_name
-from tutelage.language.syntax import Amendment, Declaration, Forget, RuleText
+from tutelage.language.syntax import Amendment, Declaration, Retraction, RuleText
 from tutelage.schema import Field, Schema
 
 
@@ -24,10 +24,14 @@ class Book:
     A later declaration of a name replaces the earlier one in every rule, and a later definition of
     a term joins the earlier ones. Neither may change what a NEVER depends on. Edits act on the
     book as it was before their piece of advice, and leave the other rules' labels as they are.
+
+    Attributes:
+        pruned: The identities of the rules that stay on record, but are left out of the circuit.
     """
 
     def __init__(self, schema: Schema):
         self.schema = schema
+        self.pruned: frozenset[str] = frozenset()
         self._shipped = Scope(schema)
         self._scope = self._shipped
         self._declarations: Declarations = {}
@@ -52,13 +56,17 @@ class Book:
         if shipped:
             return self._with_shipped(declared, texts)
 
-        if edits := [s for s in statements if isinstance(s, Forget | Amendment)]:
-            rules = [*self.rules, *self._rules.values()]
-            revision = Revision(rules, self._declarations, self._scope, self._gone)
-            texts = revision.apply(edits) + texts
-            if revision.rules or revision.names:
-                return self._revised(revision, declared, texts)
-        return self._extended(declared, texts)
+        edits = [s for s in statements if isinstance(s, Retraction | Amendment)]
+        if not edits:
+            return self._extended(declared, texts)._at_latest_confidence()
+        rules = [*self.rules, *self._rules.values()]
+        revision = Revision(rules, self._declarations, self._scope, self._gone)
+        texts = revision.apply(edits) + texts
+        pruned = {rule.identity for rule in self.rules if rule.key in revision.pruned}
+        book = self._pruning(self.pruned | pruned)
+        if revision.rules or revision.names:
+            return book._revised(revision, declared, texts)._at_latest_confidence()
+        return book._extended(declared, texts)._at_latest_confidence()
 
     def add_function(self, label: str) -> "Book":
         """The book with a rule for a Python function, whose suggestions arrive as inputs."""
@@ -95,9 +103,8 @@ class Book:
 
         A term that only they infer is false. NEVERs stay, and so does whatever those depend on.
         """
-        rules = list(self._rules.values())
         keys = {self.rule(label).key for label in labels}
-        guarded = checker.dependencies(self._scope, rules, [r for r in rules if r.is_constraint])
+        guarded = guards.behind_constraints(self._scope, list(self._rules.values()))
         book = self._keeping(self._rules)
         for identity, rule in self._rules.items():
             if rule.key in keys:
@@ -110,6 +117,10 @@ class Book:
                 silent = replace(checker.muted(rule), inferences=inferences, stands_for=rule.key)
                 book._rules[identity] = silent
         return book
+
+    def unpruned(self) -> "Book":
+        """The book with every rule in the circuit, as for judging them."""
+        return self._pruning(frozenset())
 
     def without_suggestions(self) -> "Book":
         """Only the declarations, the NEVERs, and the terms that those need."""
@@ -134,11 +145,10 @@ class Book:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """The rules in order of arrival. A repeat counts only if it changes the confidence."""
+        """The rules in order of arrival. Of those that mean the same, only the first."""
         distinct: dict[str, tuple[Rule, str]] = {}
         for identity, rule in self._rules.items():
-            known, given = distinct.get(rule.key) or (rule, self._labels.get(identity, rule.label))
-            distinct[rule.key] = known if known.confidence == rule.confidence else rule, given
+            distinct.setdefault(rule.key, (rule, self._labels.get(identity, rule.label)))
         rules: dict[str, Rule] = {}
         repeats: dict[str, int] = {}
         for number, (rule, given) in enumerate(distinct.values(), 1 + self._departed):
@@ -226,7 +236,9 @@ class Book:
             for key, rule in leaving.items()
             for term, _ in rule.inferences
         }
-        rest._refuse_orphans(lost, declared, _terms(new))
+        users = [self._scope.definitions[key] for key in rest._declarations if key not in declared]
+        kept = {*declared, *_terms(new), *(key_of("term", term) for term in rest.terms)}
+        guards.refuse_orphans(self._scope, [*rest.rules, *users], lost, kept)
 
         book = rest._copy()
         book._gone = frozenset(revision.gone)
@@ -247,6 +259,19 @@ class Book:
         rest._protect_constraints(book, lost | _spans(declared) | _terms(new), self)
         same = {r.written for r in book.rules} == {r.written for r in self.rules}
         return self if same and set(book.declarations) == set(self.declarations) else book
+
+    def _pruning(self, identities: frozenset[str]) -> "Book":
+        if identities == self.pruned:
+            return self
+        book = self._copy()
+        book.pruned = identities
+        return book
+
+    def _at_latest_confidence(self) -> "Book":
+        """Without the rules that have been given again with another confidence."""
+        latest = {rule.key: rule.confidence for rule in self._rules.values()}
+        kept = {i for i, rule in self._rules.items() if rule.confidence == latest[rule.key]}
+        return self if len(kept) == len(self._rules) else self._keeping(kept)
 
     def _news(
         self, declared: Declarations, texts: list[RuleText]
@@ -272,30 +297,12 @@ class Book:
         book._departed += len(self._rules) - len(book._rules)
         return book
 
-    def _refuse_orphans(
-        self, lost: dict[NameKey, Span], declared: Declarations, terms: Mapping[NameKey, Span]
-    ) -> None:
-        """Refuse to lose a name that is still in use, unless it is `declared` or inferred anew."""
-        kept = {*declared, *terms, *(key_of("term", term) for term in self.terms)}
-        users = [(rule.label, rule.uses) for rule in self.rules] + [
-            (definition.name, definition.uses)
-            for key, definition in self._scope.definitions.items()
-            if key in self._declarations and key not in declared
-        ]
-        for key, span in lost.items():
-            if key not in kept and (names := [name for name, uses in users if key in uses]):
-                raise span.error(
-                    f"`{self._scope.definitions[key].name}` would lose its meaning, and is still "
-                    f"used by {listing(names)}.",
-                    f"Write FORGET {listing(names)} too, or define it anew in this same advice.",
-                )
-
     def _copy(self) -> "Book":
         book = Book(self.schema)
         book._shipped, book._scope = self._shipped, self._scope.copy()
         book._declarations, book._drafts = dict(self._declarations), dict(self._drafts)
         book._rules, book._labels = dict(self._rules), dict(self._labels)
-        book._departed, book._gone = self._departed, self._gone
+        book._departed, book._gone, book.pruned = self._departed, self._gone, self.pruned
         return book
 
     def _has_declaration(self, key: NameKey, declaration: Declaration) -> bool:
@@ -337,19 +344,11 @@ class Book:
         self, book: "Book", changed: dict[NameKey, Span], earlier: "Book | None" = None
     ) -> None:
         """Refuse `book` if it changes what this one's NEVERs mean, here or in an `earlier` one."""
-        if self._scope.consulted.isdisjoint(changed):
-            return
+        old = (earlier or self)._meaning
         rules = list(self._rules.values())
-        guarded = checker.dependencies(self._scope, rules, [r for r in rules if r.is_constraint])
-        for key, span in changed.items():
-            if key in guarded and (earlier or self)._meaning(key) != book._meaning(key):
-                rule = guarded[key]
-                verb = "redefined" if span.text.casefold() == key[1] else "changed"
-                raise span.error(
-                    f"{span.quoted} cannot be {verb}: the NEVER rule at {rule.source}:"
-                    f"{rule.line} depends on it.",
-                    "Give any new definition another name, or FORGET that rule too.",
-                )
+        guards.protect_constraints(
+            self._scope, rules, changed, lambda k: old(k) != book._meaning(k)
+        )
 
     def _meaning(self, key: NameKey) -> object:
         definition = self._scope.definitions.get(key)

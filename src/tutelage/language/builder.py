@@ -63,8 +63,8 @@ class Builder:
         where = _clauses(parts).get("WHERE")
         return syntax.Table(_span(parts), _built(parts[:-1] if where else parts), where)
 
-    def forget(self, parts: Parts) -> syntax.Forget:
-        return syntax.Forget(_span(parts), _names(parts))
+    def retraction(self, parts: Parts) -> syntax.Retraction:
+        return syntax.Retraction(_span(parts), parts[0].type == "PRUNE", _names(parts))
 
     def amendment(self, parts: Parts) -> syntax.Amendment:
         return syntax.Amendment(_span(parts), parts[0].type == "ADD", parts[1], _name(parts[3]))

@@ -1,15 +1,15 @@
-"""FORGET, ADD and REMOVE. A rule that is amended is forgotten, and given again as new text."""
+"""FORGET, PRUNE, ADD and REMOVE. An amended rule is forgotten, and given again as new text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 from tutelage.language import syntax
 from tutelage.language.checker import Declarations
-from tutelage.language.diagnostics import Span, listing
+from tutelage.language.diagnostics import AdviceError, Span, listing
 from tutelage.language.parser import parse
 from tutelage.language.rules import Rule
 from tutelage.language.scope import NameKey, Scope
-from tutelage.language.syntax import Amendment, Expression, Forget, Name, RuleText
+from tutelage.language.syntax import Amendment, Expression, Name, Retraction, RuleText
 
 
 class Revision:
@@ -18,6 +18,7 @@ class Revision:
     Attributes:
         rules: The keys of the rules that go, and the words that name them.
         names: Likewise the declarations.
+        pruned: The keys of the rules that leave only the circuit.
         gone: All that has ever been taken away, so that taking it away again is no mistake.
     """
 
@@ -27,20 +28,22 @@ class Revision:
         """`rules` come in the order in which their labels count."""
         self.rules: dict[str, Span] = {}
         self.names: dict[NameKey, Span] = {}
+        self.pruned: set[str] = set()
         self.gone = set(gone)
         self._declarations, self._scope = declarations, scope
         self._labelled = {rule.label.casefold(): rule for rule in reversed(rules) if rule.label}
         self._labelled |= {rule.label: rule for rule in reversed(rules) if rule.label}
         self._amended: dict[str, RuleText] = {}
 
-    def apply(self, edits: Sequence[Forget | Amendment]) -> list[RuleText]:
+    def apply(self, edits: Sequence[Retraction | Amendment]) -> list[RuleText]:
         """Take note of `edits`, and return the rules that they rewrite."""
         for edit in edits:
             if isinstance(edit, Amendment):
                 self._amend(edit)
         for edit in edits:
-            for name in edit.names if isinstance(edit, Forget) else ():
-                self._forget(name)
+            if isinstance(edit, Retraction):
+                for name in edit.names:
+                    (self._prune if edit.prunes else self._forget)(name)
         return list(self._amended.values())
 
     def _find(self, name: Name) -> Rule | None:
@@ -56,6 +59,17 @@ class Revision:
         elif word not in self.gone:
             raise self._unknown(name)
         self.gone.add(word)
+
+    def _prune(self, name: Name) -> None:
+        rule = self._find(name)
+        if rule is None:
+            raise self._unknown(name)
+        if not rule.can_be_pruned:
+            raise name.span.error(
+                "A NEVER, a Python function or a mere definition of a term cannot be pruned.",
+                f"Write FORGET {rule.label} to remove it.",
+            )
+        self.pruned.add(rule.key)
 
     def _amend(self, edit: Amendment) -> None:
         rule = self._find(edit.label)
@@ -85,7 +99,7 @@ class Revision:
         assert isinstance(rule, RuleText)
         return rule
 
-    def _unknown(self, name: Name) -> Exception:
+    def _unknown(self, name: Name) -> AdviceError:
         labels = list(dict.fromkeys(rule.label for rule in reversed(self._labelled.values())))
         definition = self._scope.definitions.get(("let", name.text.casefold()))
         if definition and definition.kind == "term":

@@ -101,6 +101,11 @@ class Rule:
         """Whether it speaks for or against an action in a way that learning may overrule."""
         return any(conclusion.mood != "never" for conclusion in self.conclusions)
 
+    @property
+    def can_be_pruned(self) -> bool:
+        speaks = bool(self.conclusions or self.bonuses)
+        return speaks and not (self.is_constraint or self.is_function)
+
 
 def function_rule(label: str, schema: Schema, piece: int) -> Rule:
     """The rule that suggests whichever slots or amounts a function has written among the inputs."""

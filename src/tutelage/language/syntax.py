@@ -184,10 +184,11 @@ class Declaration:
 
 
 @dataclass(slots=True)
-class Forget:
-    """Each name is a rule's label or a declared name."""
+class Retraction:
+    """FORGET rules and declared names, or PRUNE rules."""
 
     span: Span
+    prunes: bool
     names: list[Name]
 
 
@@ -201,4 +202,4 @@ class Amendment:
     label: Name
 
 
-Statement = Declaration | RuleText | Forget | Amendment
+Statement = Declaration | RuleText | Retraction | Amendment

@@ -143,7 +143,7 @@ class _Translation:
         for step in act.steps:
             self.reader.scope.spend(self.patience * limits.COMPUTED_ENTRY, step.span)
             choice = actions.chosen(self.reader, step.action)
-            rivals = step.rival and self._rivals(step, step.rival, choice)
+            rivals = self._rivals(step, step.rival, choice) if step.rival else None
             if step.mood != "do" and any(len(settings) > 1 for settings in choice.alternatives):
                 keyword = step.mood.upper()
                 raise step.span.error(

@@ -59,7 +59,8 @@ class Inquiry:
     def __init__(self, engine: Engine, cap: int, seed: int, max_steps: int | None):
         self.cap, self.spent = cap, 0
         self.pulse: Callable[[], object] = lambda: None
-        self._engine, self._counsel, self._options = engine, engine.counsel, (seed, max_steps)
+        self._engine, self._options = engine, (seed, max_steps)
+        self._counsel = engine.counsel.as_written
         self._ledger, self._pasts = engine.trainer.ledger, dict(engine.arrivals.pasts)
         rules = self._counsel.book.rules
         self._arrived = [engine.arrivals.steps[rule.identity] for rule in rules]
