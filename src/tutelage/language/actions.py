@@ -159,7 +159,8 @@ def _choice(reader: Reader, expression: syntax.Expression) -> Choice:
         case syntax.Comparison() | syntax.Fuzzy():
             raise span.error(
                 f"{span.quoted} is a condition, where an action is needed.",
-                "To compute an action, write `1 IF condition ELSE 0`. Join components with AND.",
+                "To compute an action, write `1 IF condition ELSE 0`. Join components with AND. "
+                "A bound starts with the component, as in `NEVER action[0] > 1`.",
             )
     if part(reader, expression):
         raise span.error(
