@@ -80,11 +80,20 @@ class Graph:
             unit, piece = self._remembering.pop()
             self.links[unit] = [Link(self.unit(self.nodes[unit].args[0], piece))]
         links = [link for links in self.links for link in links]
+        dual = [kind == layout.ANY for kind in self.kinds]
+        joins = [
+            (source, unit, negated ^ dual[source] ^ dual[unit])
+            for unit, kind in enumerate(self.kinds)
+            if kind >= layout.ALL
+            for source, negated in self.links[unit]
+        ]
         return layout.Units(
             ints(self.kinds),
             ints(accumulate(map(len, self.links), initial=0)),
             ints(link.source for link in links),
             np.array([link.negated for link in links], dtype=np.bool_),
+            ints(joins, 3)[:, :2].astype(np.uint32, order="C"),
+            ints(joins, 3)[:, 2].astype(np.float32),
         )
 
     def _inputs(self, place: Place) -> list[Place]:

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from tutelage.arrays import Bools, Doubles, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from tutelage.arrays import Bools, Doubles, Ints, Singles
 
 # Kinds of unit. The first three test a *margin*, a number computed from the observation, and
 # learning may move their boundary.
@@ -30,12 +33,18 @@ SINGLE = 2  # whether amounts must be float32
 
 
 class Units(NamedTuple):
-    """Conditions as a graph. Links lead to earlier units, except those of `BEFORE` units."""
+    """Conditions as a graph. Links lead to earlier units, except those of `BEFORE` units.
+
+    Kernels take the links of `ALL` and `ANY` units in one loop, as *joins*. Until that loop ends,
+    an `ANY` unit stands for its own negation, which holds if all of its negated links do.
+    """
 
     kind: Ints
     first_link: Ints  # unit u owns links first_link[u] to first_link[u + 1] - 1
     source: Ints  # per link, the unit that it reads
     negated: Bools  # per link
+    joins: NDArray[np.uint32]  # rows of the unit that is read and the unit that reads it
+    flips: Singles  # per join, 1 if it negates what it reads and otherwise 0
 
 
 class Votes(NamedTuple):

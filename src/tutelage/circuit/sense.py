@@ -9,8 +9,8 @@ from tutelage.circuit import opcodes as op
 from tutelage.circuit.amounts import is_continuous, read_amounts, strike_beyond_limits
 from tutelage.circuit.disputes import settle_disputes
 from tutelage.circuit.layout import (
-    ALL,
     AMOUNT,
+    ANY,
     AT_LEAST,
     BEFORE,
     DO,
@@ -188,26 +188,27 @@ def _has_slot(slots: Bools, first_slots: Ints, component: int) -> bool:
 
 @internal
 def _weigh_units(circuit: Circuit, memory: Doubles, levels: Doubles, reading: Reading) -> None:
-    units, sides, values = circuit.units, circuit.sides, reading.values
-    for unit in range(len(units.kind)):
-        kind, margin = units.kind[unit], 0.0
+    kinds, joins, flips = circuit.units.kind, circuit.units.joins, circuit.units.flips
+    sides, values, margins = circuit.sides, reading.values, reading.margins
+    for unit in range(len(kinds)):
+        kind, left, right = kinds[unit], np.uintp(sides[unit, 0]), np.uintp(sides[unit, 1])
+        level, margin = 1.0, 0.0
         if kind < FIXED:
-            margin = values[sides[unit, 0]] - values[sides[unit, 1]]
+            margin = values[left] - values[right]
             level = 1.0 * ((margin > 0.0) | ((margin == 0.0) & (kind == AT_LEAST)))
-            if not math.isfinite(margin):
+            if not abs(margin) < math.inf:
                 level, margin = _UNKNOWN, 0.0
         elif kind == FIXED:
-            level = values[sides[unit, 0]]
-            level = _UNKNOWN if math.isnan(level) else level
+            level = _UNKNOWN if math.isnan(values[left]) else values[left]
         elif kind == BEFORE:
-            level = memory[sides[unit, 0]]
-        else:
-            least, most = 1.0, 0.0
-            for link in range(units.first_link[unit], units.first_link[unit + 1]):
-                level = abs(levels[units.source[link]] - units.negated[link])
-                least, most = min(least, level), max(most, level)
-            level = least if kind == ALL else most
-        levels[unit], reading.truth[unit], reading.margins[unit] = level, level == 1.0, margin
+            level = memory[left]
+        levels[unit], margins[unit] = level, margin
+    for join in range(len(flips)):
+        level, so_far = abs(flips[join] - levels[joins[join, 0]]), levels[joins[join, 1]]
+        levels[joins[join, 1]] = level if level < so_far else so_far
+    for unit in range(len(kinds)):
+        levels[unit] = abs((kinds[unit] == ANY) - levels[unit])
+        reading.truth[unit] = levels[unit] == 1.0
 
 
 @internal

@@ -20,9 +20,9 @@ from tutelage.learners.activations import tanh, tanh_backward
 from tutelage.learners.carry import Arrays, carry, matches
 from tutelage.learners.dense import layer_forward, layer_gradient
 from tutelage.learners.encoder import Encoding
-from tutelage.learners.moments import DEVIATION, new_moments, track
+from tutelage.learners.moments import deviation_of, new_moments, track
 from tutelage.learners.parameters import GRADIENT, WEIGHTS
-from tutelage.learners.vectors import aligned_zeros, padded
+from tutelage.learners.vectors import aligned_zeros, padded, view
 from tutelage.linking import separate
 
 if TYPE_CHECKING:
@@ -32,6 +32,10 @@ if TYPE_CHECKING:
 DEGREE = 0  # how far each unit holds, from 0 to 1
 SLOPE = 1  # the loss's gradient with respect to that
 _POSITION = 2  # the distance from the refined boundary, in widths
+
+# Rows of `Conditions.shapes`, which are 1 or 0 for each unit.
+_JOINED = 0  # it is ALL or ANY
+_DUAL = 1  # it is ANY
 
 _WIDTH = 0.5  # of the slope (1 + tanh) / 2, in deviations; shifts are measured in widths
 _LINK_GAIN = 0.5  # links move a boundary more slowly than its shift does
@@ -50,6 +54,8 @@ class Conditions(NamedTuple):
     parameters: Singles  # a layer from the linked amounts to the units, whose biases are shifts
     inputs: Singles  # scratch: the linked amounts, as a batch of one
     signals: Singles  # scratch: the rows named above
+    shapes: Singles  # the rows named above
+    factors: Singles  # scratch: per join, its unit's product before it, and its own factor
 
 
 class Refinement:
@@ -68,13 +74,17 @@ class Refinement:
         if len(unnamed) <= _MAX_LINKS:
             linked = np.append(unnamed, linked)
         self._row_keys = [None, *(encoding.amount_keys[amount] for amount in linked)]
+        units, shapes = wiring.circuit.units, aligned_zeros(2, self.width)
+        shapes[:, : len(units.kind)] = units.kind >= ALL, units.kind == ANY
         self.conditions = Conditions(
-            wiring.circuit.units,
+            units,
             linked,
             new_moments(len(wiring.unit_keys)),
             aligned_zeros(4, len(self._row_keys) * self.width),
             aligned_zeros(1, len(linked)),
             aligned_zeros(3, self.width),
+            shapes,
+            aligned_zeros(len(units.joins), 2),
         )
 
     def inherit(self, old: "Refinement") -> None:
@@ -97,24 +107,22 @@ class Refinement:
 @kernel
 def track_margins(conditions: Conditions, reading: Reading) -> None:
     """Count a training state towards the scale of each margin."""
-    kinds = conditions.units.kind
-    for unit in range(len(kinds)):
-        if kinds[unit] < FUZZY:
-            track(conditions.moments, unit, reading.margins[unit])
+    moments, margins = conditions.moments, reading.margins
+    for unit in range(len(margins)):
+        track(moments, unit, margins[unit])
 
 
 @kernel
 def measure(conditions: Conditions, reading: Reading, distances: Singles) -> None:
     """Write a state's distances, in widths."""
-    kinds = conditions.units.kind
+    kinds, moments, margins = conditions.units.kind, conditions.moments, reading.margins
     for unit in range(len(kinds)):
-        size = _FAR
-        if kinds[unit] <= FUZZY:
-            width = 2.0 if kinds[unit] == FUZZY else _WIDTH * conditions.moments[unit, DEVIATION]
-            margin = abs(reading.margins[unit])
-            if margin < _FAR * width:
-                size = max(margin / width, _NEAR) if margin else _TIE
-        distances[unit] = size * (2 * reading.truth[unit] - 1)
+        kind, margin, width = kinds[unit], abs(margins[unit]), _WIDTH * deviation_of(moments, unit)
+        width = 2.0 if kind == FUZZY else width
+        size = margin / width
+        size = _TIE if margin == 0 else size if size > _NEAR else _NEAR
+        size = size if (kind <= FUZZY) & (margin < _FAR * width) else _FAR
+        distances[unit] = size if reading.truth[unit] else -size
 
 
 @separate
@@ -125,7 +133,8 @@ def conditions_forward(
 
     Degrees are 0 or 1 unless `soft`, which gives the smooth function that the gradient is true to.
     """
-    kinds, first_link, source, negated = conditions.units
+    joins, flips, factors = conditions.units.joins, conditions.units.flips, conditions.factors
+    joined, dual = conditions.shapes[_JOINED], conditions.shapes[_DUAL]
     signals, inputs = conditions.signals, conditions.inputs
     for link in range(len(conditions.linked)):
         inputs[0, link] = _LINK_GAIN * amounts[conditions.linked[link]]
@@ -133,50 +142,41 @@ def conditions_forward(
     degrees, slopes, positions = signals[DEGREE], signals[SLOPE], signals[_POSITION]
     for unit in range(len(degrees)):
         positions[unit] += distances[unit]
-        degrees[unit], slopes[unit] = positions[unit] > 0, 0
+        degrees[unit], slopes[unit] = (positions[unit] > 0) | (joined[unit] > 0), 0
     if soft:
-        for unit in range(len(kinds)):
-            degrees[unit] = (1 + math.tanh(positions[unit])) / 2
-    for unit in range(len(kinds)):
-        if kinds[unit] >= ALL:
-            # ANY is ALL with its links and its result negated.
-            dual, product = kinds[unit] == ANY, np.float32(1)
-            for link in range(np.uintp(first_link[unit]), np.uintp(first_link[unit + 1])):
-                product *= abs(np.float32(negated[link] != dual) - degrees[np.uintp(source[link])])
-            degrees[unit] = abs(np.float32(dual) - product)
+        for unit in range(len(degrees)):
+            degrees[unit] = max((1 + math.tanh(positions[unit])) / 2, joined[unit])
+    for join in range(len(flips)):
+        product, factor = degrees[joins[join, 1]], abs(flips[join] - degrees[joins[join, 0]])
+        factors[join, 0], factors[join, 1] = product, factor
+        degrees[joins[join, 1]] = product * factor
+    for unit in range(len(degrees)):
+        degrees[unit] = abs(dual[unit] - degrees[unit])
 
 
 @separate
 def conditions_backward(conditions: Conditions) -> None:
     """Add the gradient that follows from the `SLOPE`s set since `conditions_forward`."""
-    kinds, first_link, source, negated = conditions.units
-    signals = conditions.signals
-    degrees, slopes = signals[DEGREE], signals[SLOPE]
-    for unit in range(len(kinds) - 1, -1, -1):
-        if kinds[unit] >= ALL:
-            # Each link's share is the product of the others. Which of them hold is too erratic to
-            # branch on, so a factor of zero is replaced by one that can be divided by.
-            dual, product = kinds[unit] == ANY, 1.0
-            first, end = np.uintp(first_link[unit]), np.uintp(first_link[unit + 1])
-            for link in range(first, end):
-                product *= abs((negated[link] != dual) - degrees[np.uintp(source[link])]) + _NEAR
-            for link in range(first, end):
-                below = np.uintp(source[link])
-                others = product / (abs((negated[link] != dual) - degrees[below]) + _NEAR)
-                slopes[below] += (
-                    (1 - 2 * negated[link]) * slopes[unit] * others * (others > 2 * _NEAR)
-                )
-            slopes[unit] = 0
+    joins, flips, factors = conditions.units.joins, conditions.units.flips, conditions.factors
+    joined, dual = conditions.shapes[_JOINED], conditions.shapes[_DUAL]
+    signals, one, two = conditions.signals, np.float32(1), np.float32(2)
+    slopes = signals[SLOPE]
+    for unit in range(len(slopes)):
+        slopes[unit] *= one - two * dual[unit]
+    for back in range(len(flips)):
+        join = np.uintp(len(flips) - 1 - back)
+        slope = slopes[joins[join, 1]]
+        slopes[joins[join, 0]] += (one - two * flips[join]) * factors[join, 0] * slope
+        slopes[joins[join, 1]] = factors[join, 1] * slope
     d_positions = signals[SLOPE : SLOPE + 1]
     tanh(signals[_POSITION:])
     tanh_backward(signals[_POSITION:], d_positions)
     for unit in range(len(slopes)):
-        slopes[unit] /= 2
+        slopes[unit] *= (one - joined[unit]) / two
     layer_gradient(conditions.inputs, d_positions, _weights(conditions, GRADIENT))
 
 
 @inlined
 def _weights(conditions: Conditions, row: int) -> Singles:
-    shape = (1 + len(conditions.linked), conditions.signals.shape[1])
-    weights: Singles = conditions.parameters[row].reshape(shape)
-    return weights
+    rows, columns = 1 + len(conditions.linked), conditions.signals.shape[1]
+    return view(conditions.parameters[row], 0, rows, columns)
