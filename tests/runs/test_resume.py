@@ -209,3 +209,22 @@ def test_a_run_asks_for_its_functions(tmp_path):
     agent = tutelage.load(tmp_path, functions=[steer])
     assert agent.predict([0, 0])[0] == 2
     assert not agent.advise(steer)
+
+
+def test_lanes_of_a_compiled_world_train_as_python_steps_them_and_resume(tmp_path, caplog):
+    def lanes():
+        return gymnasium.make_vec("tutelage/CartPole-v0", 3, max_episode_steps=25)
+
+    advice = "IF previous(obs[3]) > 0 THEN 1 END"
+    whole, stepped, parted = (Agent(lanes, learner="ppo", advice=advice) for _ in range(3))
+    whole.learn(1500)
+    stepped.learn(1500, override=lambda percept, action: None)
+    parted.learn(700, out=tmp_path)
+    resumed = tutelage.load(tmp_path, lanes)
+    resumed.learn(1500 - resumed.steps)
+    assert whole.world.compiled
+    assert whole.episodes["length"].max() == 25
+    assert_same_run(stepped, whole)
+    assert_same_run(resumed, whole)
+    assert "fresh episode" not in caplog.text
+    assert whole.evaluate(6).episodes == 6

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers import TimeLimit, TransformReward
 
 from tests.worlds.toys import step
@@ -125,3 +126,11 @@ def test_text_is_refused():
     shown = spaces.Dict(x=spaces.Discrete(2), note=spaces.Text(3))
     with pytest.raises(TutelageError, match="only numbers"):
         CompiledEnv(reset_walk, step_walk, [0], shown, spaces.Discrete(2))
+
+
+def test_a_pool_is_compiled_only_if_every_lane_is_the_same_plain_world():
+    world = open_world(SyncVectorEnv([walk, lambda: TimeLimit(walk(), 1)]))
+    world.step(np.array([[1], [2]]))
+    assert world.compiled
+    assert (world.rewards.tolist(), world.endings.tolist()) == ([0, 1], [0, 1])
+    assert not open_world(SyncVectorEnv([walk, lambda: TransformReward(walk(), abs)])).compiled

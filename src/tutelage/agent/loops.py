@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tutelage.agent.handles import Handle, contents
+from tutelage.agent.handles import Handle, contents, neighbour
 from tutelage.agent.kernels import FINE, LENGTH, RETURN, Seat, commit, digest, exploit, explore
 from tutelage.agent.seeds import next_seed
 from tutelage.arrays import Doubles, Ints
@@ -12,14 +12,19 @@ from tutelage.worlds.simulation import FAULT, RUNNING, Reset, Simulation, Step, 
 
 
 class Stretch(NamedTuple):
-    """What a loop needs of the world, and what it leaves behind."""
+    """What a loop needs of one lane of the world, and what it leaves behind.
+
+    Lanes have the first three to themselves, and share the rest.
+    """
 
     simulation: Simulation
+    ending: Ints  # one entry each: how the last step ended,
+    reward: Doubles  # and its reward
+    lanes: int
     seeds: Stream
-    seed: Ints  # one entry each: the current episode's seed,
+    seed: Ints  # one entry each: the newest episode's seed,
+    lane: Ints  # the lane that had the fault, if there was one,
     steps: Ints  # the steps of this stretch,
-    ending: Ints  # how the last of them ended,
-    reward: Doubles  # its reward,
     filled: Ints  # and the rows of `ended` that this stretch wrote
     ended: Doubles  # per episode: the stretch's steps at its end, its return and its length
 
@@ -34,31 +39,41 @@ def train(
     steps: int,
     episodes: int,
 ) -> int:
-    """Train until `steps` are taken, `episodes` have ended, or there is a fault."""
-    seat, stretch = contents(handle), contents(record)
-    while stretch.steps[0] < steps and stretch.filled[0] < episodes:
-        if stretch.ending[0] != RUNNING:
-            stretch.seed[0] = next_seed(stretch.seeds)
-            stretch.ending[0] = start(reset, stretch.simulation, stretch.seed[0], seat.observation)
-            if stretch.ending[0] == FAULT:
-                break
-            _forget(handle)
-        fault = explore(handle, learner)
-        if fault != FINE:
-            return fault
-        reward, ending = advance(step, stretch.simulation, seat.action, seat.observation)
-        stretch.reward[0], stretch.ending[0] = reward, ending
-        if ending == FAULT:
-            break
-        fault = digest(handle, learner, reward, ending)
-        if fault != FINE:
-            return fault
-        stretch.steps[0] += 1
-        if ending != RUNNING:
-            stretch.ended[stretch.filled[0], 0] = stretch.steps[0]
-            stretch.ended[stretch.filled[0], 1] = seat.tally[RETURN]
-            stretch.ended[stretch.filled[0], 2] = seat.tally[LENGTH]
-            stretch.filled[0] += 1
+    """Train until `steps` are taken, `episodes` have ended, or there is a fault.
+
+    `handle` and `record` each start a row with a place for every lane, and all lanes step at once.
+    """
+    shared = contents(record)
+    while shared.steps[0] < steps and shared.filled[0] < episodes:
+        for lane in range(shared.lanes):
+            own, stretch = neighbour(handle, lane), contents(neighbour(record, lane))
+            shared.lane[0] = lane
+            if stretch.ending[0] != RUNNING:
+                seed = shared.seed[0] = next_seed(shared.seeds)
+                stretch.ending[0] = start(
+                    reset, stretch.simulation, seed, contents(own).observation
+                )
+                if stretch.ending[0] == FAULT:
+                    return FINE
+                _forget(own)
+            fault = explore(own, learner)
+            if fault != FINE:
+                return fault
+        for lane in range(shared.lanes):
+            own, stretch = neighbour(handle, lane), contents(neighbour(record, lane))
+            seat, shared.lane[0] = contents(own), lane
+            reward, ending = advance(step, stretch.simulation, seat.action, seat.observation)
+            stretch.reward[0], stretch.ending[0] = reward, ending
+            if ending == FAULT:
+                return FINE
+            fault = digest(own, learner, reward, ending)
+            if fault != FINE:
+                return fault
+            shared.steps[0] += 1
+            if ending != RUNNING:
+                row = shared.ended[shared.filled[0]]
+                row[0], row[1], row[2] = shared.steps[0], seat.tally[RETURN], seat.tally[LENGTH]
+                shared.filled[0] += 1
     return FINE
 
 

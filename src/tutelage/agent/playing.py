@@ -57,7 +57,7 @@ class Arena:
         self.seeds_learner = False
         self._seeds = seeds
         self._next_pulse = 0.0
-        self._loop: CompiledLoop | None = None
+        self._loops: dict[int, CompiledLoop] = {}
         self._actions = np.zeros((world.lanes, len(players[0].action)), np.int64)
         for lane, player in enumerate(players):
             player.sit(world, lane, self._actions)
@@ -95,7 +95,7 @@ class Arena:
             player.running = False
         needs_python = players[0].consults or self.watch or self.on_frame
         if isinstance(world, CompiledWorld) and learner and not needs_python:
-            return [self._compiled_episode(world, learner, room)]
+            return [self._compiled_episode(world, player, learner, room) for player in players]
         for _ in range(room):
             for player in players:
                 if not player.running:
@@ -125,13 +125,16 @@ class Arena:
         self._show()
         return [ended.get(p.lane) or Episode(p.total, True) for p in players]
 
-    def _compiled_episode(self, world: CompiledWorld, learner: Handle[Any], room: int) -> Episode:
-        player = self.players[0]
+    def _compiled_episode(
+        self, world: CompiledWorld, player: Player, learner: Handle[Any], room: int
+    ) -> Episode:
         self._begin(player)
-        self._loop = self._loop or CompiledLoop(play, world, player, learner)
+        if player.lane not in self._loops:
+            self._loops[player.lane] = CompiledLoop(play, world, [player], learner)
+        loop = self._loops[player.lane]
         while player.running and player.length < room:
-            self._loop.run(room - player.length)
-            self.steps += self._loop.steps
+            loop.run(room - player.length)
+            self.steps += loop.steps
             self._beat()
         return Episode(player.total, player.running)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tutelage.agent import advisers, loops
-from tutelage.agent.compiled import CompiledLoop
+from tutelage.agent.compiled import MOST_EPISODES, CompiledLoop
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, digest, explore
@@ -21,11 +21,10 @@ from tutelage.learners.base import TRUNCATED, Learner
 from tutelage.runs.episodes import EpisodeLog
 from tutelage.runs.folder import Arrays
 from tutelage.worlds import Codec, World, WorldError
-from tutelage.worlds.compiled import CompiledWorld
+from tutelage.worlds.compiled import CHANGING, CompiledWorld
 
 # How many of an episode's actions are kept for replaying it: 4 MB.
 _TRAIL = 1_000_000
-_CHANGING = ("state", "stream", "elapsed")  # the parts of a compiled world's simulation
 
 
 class Trainer:
@@ -51,8 +50,8 @@ class Trainer:
     def attach(self, world: World) -> None:
         """Take a world that has just been opened."""
         self.world = world
-        if world.compiled:
-            self._origin = {"origin": world.compiled.simulation.state.copy()}
+        if isinstance(world, CompiledWorld):
+            self._origin = {"origin": world.position()["state"]}
         for lane, player in enumerate(self.players[: world.lanes]):
             player.sit(world, lane, self._actions)
 
@@ -130,13 +129,13 @@ class Trainer:
         self, world: CompiledWorld, learner: Handle[Any], until: int, one_episode: bool
     ) -> None:
         if not self._loop or self._loop[0] is not learner:
-            loop = CompiledLoop(loops.train, world, self.players[0], learner, self._seeds)
+            loop = CompiledLoop(loops.train, world, self.players, learner, self._seeds)
             self._loop = learner, loop
         loop = self._loop[1]
         stretch = loop.stretch
         stretch.seed[:], self._first = self._seed, {}
         try:
-            loop.run(until - self.steps, 1 if one_episode else len(stretch.ended))
+            loop.run(until - self.steps, 1 if one_episode else MOST_EPISODES)
         finally:
             for steps, total, length in stretch.ended[: stretch.filled[0]].tolist():
                 self.log.add(self.steps + int(steps), total, int(length))
@@ -166,10 +165,7 @@ class Trainer:
         if isinstance(self.world, CompiledWorld) and np.array_equal(
             bookmark.get("origin", ()), self._origin["origin"]
         ):
-            for name in _CHANGING:
-                getattr(self.world.compiled.simulation, name)[:] = bookmark[name]
-            self.world.observations[:] = bookmark["observations"]
-            self.world.refresh()
+            self.world.go_to(bookmark)
             restored = not self.players[0].advisers
         if not restored and any(player.running for player in self.players):
             steps, restored = self._replay(bookmark)
@@ -216,8 +212,8 @@ class Trainer:
         if self._bookmark is not None:
             return self._bookmark
         position = {"observations": self.world.observations.copy(), **self._origin}
-        if self.world.compiled:
-            position |= {n: getattr(self.world.compiled.simulation, n).copy() for n in _CHANGING}
+        if isinstance(self.world, CompiledWorld):
+            position |= self.world.position()
         return position
 
     def arrays(self) -> Arrays:
@@ -247,5 +243,5 @@ class Trainer:
         if "amounts" in arrays:
             self.players[0].amounts_trail[: len(arrays["amounts"])] = arrays["amounts"]
         self._first = {name: arrays[name] for name in ("first",) if name in arrays}
-        names = ("observations", "origin", *_CHANGING)
+        names = ("observations", "origin", *CHANGING)
         self._bookmark = {name: arrays[name] for name in names if name in arrays}

@@ -1,12 +1,14 @@
 """A pair of Numba functions as a Gymnasium environment, and as a world that trains compiled."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numba
 import numpy as np
+from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tutelage.arrays import Ints
 from tutelage.errors import TutelageError
@@ -25,9 +27,10 @@ from tutelage.worlds.simulation import (
     step_type,
 )
 from tutelage.worlds.spaces import describe_spaces
-from tutelage.worlds.world import World, blame, wrappers
+from tutelage.worlds.world import World, blame, time_limit, wrappers
 
 _SEED_RANGE = 2**63
+CHANGING = ("state", "stream", "elapsed")  # parts of a simulation
 
 
 class CompiledEnv(gymnasium.Env[Any, Any]):
@@ -112,55 +115,102 @@ def _seed(seed: int | None) -> int:
 
 
 class CompiledWorld(World):
-    """A `CompiledEnv`, stepped without its Gymnasium methods.
+    """A `CompiledEnv`, or a `SyncVectorEnv` of them, stepped without its Gymnasium methods.
 
-    A compiled loop may step `compiled` itself, writing into `observations[0]`, and then `refresh`.
+    A compiled loop may step a lane's simulation itself, writing into that lane's row of
+    `observations`, and then `refresh` it.
+
+    Attributes:
+        simulations: Per lane. `compiled` holds the first.
     """
 
     compiled: Compiled
 
     def __init__(self, env: Any):
-        super().__init__(env, 1, env.observation_space, env.action_space, ignore_mask=True)
-        reset, step, simulation = env.unwrapped.compiled
-        if self.codec.schema.continuous:
-            simulation = simulation._replace(action=self.amounts[0])
-        self.compiled = Compiled(reset, step, simulation._replace(limit=self.time_limit or 0))
-        try:
-            env.reset(seed=0)  # Gymnasium's wrappers refuse to render before this.
-        except Exception as error:
-            blame(error, "reset")
-        self.reset(0, seed=0)
+        self._envs = envs = _lanes(env)
+        first = envs[0]
+        super().__init__(env, len(envs), first.observation_space, first.action_space, True)
+        self.time_limit = time_limit(first)
+        self.simulations: list[Simulation] = []
+        for own, amounts in zip(envs, self.amounts, strict=True):
+            simulation = own.unwrapped.compiled.simulation._replace(limit=time_limit(own) or 0)
+            if self.codec.schema.continuous:
+                simulation = simulation._replace(action=amounts)
+            self.simulations.append(simulation)
+        self.compiled = first.unwrapped.compiled._replace(simulation=self.simulations[0])
+        for lane, own in enumerate(envs):
+            try:
+                own.reset(seed=0)  # Gymnasium's wrappers refuse to render before this.
+            except Exception as error:
+                blame(error, "reset")
+            self.reset(lane, seed=0)
 
     @staticmethod
     def suits(env: Any) -> bool:
-        """Whether no Python, in a wrapper or a subclass, alters what the two functions do."""
-        inner = type(env.unwrapped)
-        plain = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
-        return (
-            (inner.reset, inner.step) == (CompiledEnv.reset, CompiledEnv.step)
-            and not hasattr(env.unwrapped, "action_masks")
-            and all(type(layer) in plain for layer in wrappers(env))
-        )
+        """Whether all lanes have the same two functions, and no Python alters what those do."""
+        envs = _lanes(env)
+        return all(map(_is_plain, envs)) and len(set(map(_functions, envs))) == 1
 
     def reset(self, lane: int = 0, seed: int | None = None) -> None:
-        reset, _, simulation = self.compiled
         try:
-            ending = start(reset, simulation, _seed(seed), self._rows[0])
+            ending = start(
+                self.compiled.reset, self.simulations[lane], _seed(seed), self._rows[lane]
+            )
         except Exception as error:
             blame(error, "reset")
-        self.refresh(0.0, ending)
+        self.refresh(lane, 0.0, ending)
 
     def step(self, actions: Ints) -> None:
-        _, step, simulation = self.compiled
-        try:
-            reward, ending = advance(step, simulation, actions[0], self._rows[0])
-        except Exception as error:
-            blame(error, "step")
-        self.refresh(reward, ending)
+        step = self.compiled.step
+        for lane, simulation in enumerate(self.simulations):
+            try:
+                reward, ending = advance(step, simulation, actions[lane], self._rows[lane])
+            except Exception as error:
+                blame(error, "step")
+            self.refresh(lane, reward, ending)
 
-    def refresh(self, reward: float = 0.0, ending: int = 0) -> None:
+    def render(self) -> Any:
+        frames = super().render()
+        return frames if self._envs[0] is self.env else frames[0]
+
+    def refresh(self, lane: int = 0, reward: float = 0.0, ending: int = 0) -> None:
         """Bring the other buffers up to `observations`. Raises WorldError after a `FAULT`."""
         if ending == FAULT:
-            self.codec.check_finite(self._rows[0])
-        self._see(0, self.codec.unflatten(self._rows[0]), {})
-        self._score(0, reward, ending == TERMINATED, ending == TRUNCATED)
+            self.codec.check_finite(self._rows[lane])
+        self._see(lane, self.codec.unflatten(self._rows[lane]), {})
+        self._score(lane, reward, ending == TERMINATED, ending == TRUNCATED)
+
+    def position(self) -> dict[str, NDArray[Any]]:
+        """A copy of all that changes in the simulations, lane after lane."""
+        return {
+            name: np.concatenate([getattr(simulation, name) for simulation in self.simulations])
+            for name in CHANGING
+        }
+
+    def go_to(self, position: Mapping[str, NDArray[Any]]) -> None:
+        """Return to a `position`, to which the `observations` of that moment have been added."""
+        self.observations[:] = position["observations"]
+        for name in CHANGING:
+            rest = position[name]
+            for simulation in self.simulations:
+                own = getattr(simulation, name)
+                own[:], rest = rest[: len(own)], rest[len(own) :]
+        for lane in range(self.lanes):
+            self.refresh(lane)
+
+
+def _lanes(env: Any) -> list[Any]:
+    return list(env.envs) if type(env) is SyncVectorEnv else [env]
+
+
+def _is_plain(env: Any) -> bool:
+    inner, plain = type(env.unwrapped), (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+    return (
+        (inner.reset, inner.step) == (CompiledEnv.reset, CompiledEnv.step)
+        and not hasattr(env.unwrapped, "action_masks")
+        and all(type(layer) in plain for layer in wrappers(env))
+    )
+
+
+def _functions(env: Any) -> tuple[Any, ...]:
+    return tuple(getattr(function, "py_func", function) for function in env.unwrapped.compiled[:2])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from tutelage.errors import TutelageError
 from tutelage.worlds.user_code import UserCodeError, load_object, make_importable, names_object
@@ -128,7 +128,7 @@ def _wrap(env: Any, ignore_mask: bool) -> World:
                 f"The environment has no {name}. Set self.{name} to a gymnasium.spaces object in "
                 "its constructor."
             )
-    world = VectorWorld(env, ignore_mask) if vector else _single_world(env, ignore_mask)
+    world = _compiled_world(env) or (VectorWorld if vector else SingleWorld)(env, ignore_mask)
     # Shipped names describe an id's own observations, which a wrapper may have changed.
     inner = env.unwrapped
     if inner.spec and all(getattr(env, name) == getattr(inner, name, None) for name in spaces):
@@ -136,10 +136,11 @@ def _wrap(env: Any, ignore_mask: bool) -> World:
     return world
 
 
-def _single_world(env: Any, ignore_mask: bool) -> World:
-    if hasattr(env.unwrapped, "compiled"):
+def _compiled_world(env: Any) -> World | None:
+    first = env.envs[0] if isinstance(env, SyncVectorEnv) else env
+    if hasattr(first.unwrapped, "compiled"):
         from tutelage.worlds.compiled import CompiledWorld  # Only such worlds need Numba.
 
         if CompiledWorld.suits(env):
             return CompiledWorld(env)
-    return SingleWorld(env, ignore_mask)
+    return None

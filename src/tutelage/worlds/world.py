@@ -59,8 +59,7 @@ class World(ABC):
         self.env = env
         self.lanes = lanes
         self.env_id: str | None = None
-        limits = [part._max_episode_steps for part in wrappers(env) if isinstance(part, TimeLimit)]
-        self.time_limit: int | None = min(limits, default=env.spec and env.spec.max_episode_steps)
+        self.time_limit = time_limit(env)
         self.remake: Callable[..., World | None] | None = None
         self.spaces_description = describe_spaces(observation_space, action_space)
         self.codec = Codec(self.spaces_description)
@@ -144,6 +143,13 @@ class World(ABC):
 def wrappers(env: Any) -> list[Any]:
     """The wrappers around a single environment, outermost first."""
     return [env, *wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
+
+
+def time_limit(env: Any) -> int | None:
+    """The steps after which Gymnasium truncates an episode, if that is known."""
+    limits = [part._max_episode_steps for part in wrappers(env) if isinstance(part, TimeLimit)]
+    limit: int | None = min(limits, default=env.spec and env.spec.max_episode_steps)
+    return limit
 
 
 def blame(error: Exception, method: str) -> NoReturn:

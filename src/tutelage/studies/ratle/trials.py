@@ -79,7 +79,7 @@ def _run(
     place = _open(world)
     player = Player(place.codec, counsel, learner.memory_size)
     player.sit(place, 0, np.zeros((1, 1), np.int64))
-    loop = CompiledLoop(kernel, place, player, Handle(learner.state), boards)
+    loop = CompiledLoop(kernel, place, [player], Handle(learner.state), boards)
     ended, totals = loop.stretch.ended, np.zeros(len(MEASURES) + 1)
     while episodes:
         loop.run(sys.maxsize, min(episodes, len(ended)))
