@@ -57,6 +57,11 @@ def test_an_edit_given_twice_is_recognised(edit):
     assert once.add(edit) is once
 
 
+def test_a_repeated_forget_spares_a_name_that_is_spelt_like_the_label():
+    once = book("ACTION Brake = 2; brake: IF x THEN Brake END", "FORGET brake")
+    assert once.add("FORGET brake").declarations == ("ACTION Brake = 2",)
+
+
 def test_a_rule_given_back_at_once_is_the_same_rule_and_given_later_a_new_one():
     before = book(THREE)
     at_once = before.add("go: if 0 < y then 1 end; FORGET go; IF n THEN D END")
@@ -129,6 +134,7 @@ def test_conditions_are_added_and_removed(rule, edit, result):
         ("FORGET lwo", "lwo", "Did you mean `low`?"),
         ("FORGT low", "FORGT", "Did you mean `FORGET`?"),
         ("FORGET Small", "Small", "Name the rules that infer it: low."),
+        ("FORGET x", "x", "not declared by advice text"),
         ("FORGET low", "low", "still used by use"),
         ("FORGET limit", "limit", "still used by low"),
         ("FORGET hot", "hot", "the NEVER rule at"),

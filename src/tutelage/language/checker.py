@@ -149,7 +149,7 @@ def refuse_circles(terms: Terms, new: Sequence[Draft]) -> None:
         members = set(circle)
         name, span = next(t for d in reversed(new) for t in d.terms() if t[0].casefold() in members)
         start = circle.index(name.casefold())
-        path = [*circle[start:], *circle[: start + 1]]
+        path = [term for term in (*circle[start:], *circle[: start + 1]) if term[0] != "#"]
         raise span.error(
             f"`{name}` depends on itself: {' -> '.join(path[:12])}{' ...' * (len(path) > 12)}.",
             "Define it from other conditions, or use REMEMBER, which takes effect a step later.",

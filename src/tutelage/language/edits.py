@@ -30,7 +30,7 @@ class Revision:
         self.names: dict[NameKey, Span] = {}
         self.pruned: set[str] = set()
         self.gone = set(gone)
-        self._declarations, self._scope = declarations, scope
+        self._rules, self._declarations, self._scope = rules, declarations, scope
         self._labelled = {rule.label.casefold(): rule for rule in reversed(rules) if rule.label}
         self._labelled |= {rule.label: rule for rule in reversed(rules) if rule.label}
         self._amended: dict[str, RuleText] = {}
@@ -54,11 +54,14 @@ class Revision:
         if rule := self._find(name):
             self.rules[rule.key] = name.span
             self._amended.pop(rule.key, None)
+            self.gone.add(word)
+        elif word in self.gone:  # so a repeated FORGET does not go on to a name that is spelt alike
+            pass
         elif keys := [key for key in self._declarations if key[1] == word]:
             self.names |= dict.fromkeys(keys, name.span)
-        elif word not in self.gone:
+            self.gone.add(f"={word}")
+        elif f"={word}" not in self.gone:
             raise self._unknown(name)
-        self.gone.add(word)
 
     def _prune(self, name: Name) -> None:
         rule = self._find(name)
@@ -100,14 +103,18 @@ class Revision:
         return rule
 
     def _unknown(self, name: Name) -> AdviceError:
-        labels = list(dict.fromkeys(rule.label for rule in reversed(self._labelled.values())))
+        labels = list(dict.fromkeys(rule.label for rule in self._rules if rule.label))
         definition = self._scope.definitions.get(("let", name.text.casefold()))
         if definition and definition.kind == "term":
             term = name.text.casefold()
-            rules = (r for r in self._labelled.values() if term in dict(r.inferences))
+            rules = (r for r in self._rules if r.label and term in dict(r.inferences))
             fix = f"Name the rules that infer it: {listing(sorted({r.label for r in rules}))}."
             return name.span.error(f"`{name.text}` is a term, and not a rule's label.", fix)
+        if definition and definition.shipped:
+            fix = "To give it another meaning, declare it with LET."
+            return name.span.error(f"`{name.text}` was not declared by advice text.", fix)
         fix = f"The rules are {listing(labels)}." if labels else "There are none yet."
+        fix += " To drop a rule of this same advice, delete it."
         message = f"Earlier advice has no rule `{name.text}`."
         return name.span.misspelt(message, name.text, labels, fix)
 

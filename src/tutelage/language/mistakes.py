@@ -38,6 +38,8 @@ _CHARACTERS = {
 }
 _FALSE_STARTS = (
     (r"\([\w-]+\s*\(", "If this is a plan, give it with --plan, or in Python as plan=..."),
+    (r"(?i)(with\s+)?confidence\b|%", "Write END CONFIDENCE 2, say. An ordinary rule has 1."),
+    (r"(?i)steps?\b", "Write only the number, as in `RESUME WITHIN 3`."),
     (r"\w+ *=", "A declaration starts with LET or ACTION."),
     (r"[^\n;#]+:", "A label is one word, of letters, digits and underscores, just before a rule."),
 )
@@ -119,6 +121,13 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
         return span.error(
             "A value is remembered by a declaration, outside any rule.",
             "Write `REMEMBER home = position WHEN condition UNTIL other_condition;`.",
+        )
+    if found.kind in ("REWARD", "PUNISH") and before.kind in ("DO", "REPEAT"):
+        return span.error(f"{found.kind} cannot be a step of a loop.", "Give it an IF of its own.")
+    if found.kind == "OVER":
+        return span.error(
+            "OVER stands once in a preference, as in `PREFER Left OVER Right`.",
+            "Give each pair a rule of its own, or join alternatives with OR.",
         )
     if found.kind == "IF" and before.kind == "THEN":
         return span.error("A rule cannot stand inside another.", "Join the conditions with AND.")
