@@ -73,12 +73,7 @@ class Predictor:
     ) -> tuple[Any, State]:
         unsure = state is None and start is None
         if unsure and self._state_was_dropped and self._needs_state:
-            raise TutelageError(
-                "A NEVER rule depends on earlier steps, and this is the second call in a row "
-                "without a state, so the rule could be broken. Pass back the state, as in "
-                "`action, state = agent.predict(obs, state)`, and pass episode_start=True as an "
-                "episode starts."
-            )
+            raise lacks_state()
         single = getattr(observation, "shape", ()) == self._single_shape
         batch = None if single and self._single_shape else self._codec.unbatch(observation)
         if batch is None:
@@ -89,19 +84,9 @@ class Predictor:
         size = len(batch)
         if self._shares and size > 1:
             raise advisers.cannot_share(self._player.counsel.advisers)
-        starts = np.full(size, start) if np.ndim(start) == 0 else start
-        masks = None if mask is None else list(mask)
-        if isinstance(info, Mapping):
-            info = [lane_info(dict(info), lane) for lane in range(size)]
-        rows = zip(
-            batch,
-            _each(state, size, "state"),
-            _each(starts, size, "episode_start"),
-            _each(info, size, "info"),
-            _each(masks, size, "action_masks"),
-            strict=True,
-        )
-        results = [self._act(o, None if new else m, best, i, k) for o, m, new, i, k in rows]
+        masks = _each(None if mask is None else list(mask), size, "action_masks")
+        rows = zip(batch, *lanes_of(size, state, start, info), masks, strict=True)
+        results = [self._act(o, m, best, i, k) for o, m, i, k in rows]
         self._state_was_dropped = unsure
         return np.array([action for action, _ in results]), tuple(memory for _, memory in results)
 
@@ -149,8 +134,7 @@ class Predictor:
             self._start(memory)
         if player.consults:
             if info is None and player.wiring.info_inputs:
-                place = spell(player.wiring.info_inputs[0][0].path, "info")
-                raise TutelageError(f"The advice reads {place}. Pass the environment's info=...")
+                raise lacks_info(player.wiring)
             player.consult(observation, info)
         if (fault := exploit(player.handle, self._learner)) != FINE:
             player.refuse(fault)
@@ -163,18 +147,47 @@ class Predictor:
             if player.advisers is own:  # it may have opened its device since we last looked
                 self._shares = True
                 self._borrow()
-        player.start()
-        if earlier:
-            previous, memory = np.split(earlier.carried, [len(player.action)])
-            player.previous[:] = previous.view(np.int64)
-            memory = memory[: earlier.wiring.memory_size]
-            player.memory[:] = player.wiring.carry_memory(earlier.wiring, memory)
-            standing = {rule.identity for rule in player.counsel.book.rules}
-            player.advisers = player.advisers | {
-                label: adviser
-                for label, adviser in earlier.advisers.items()
-                if earlier.wiring.book.rule(label).identity in standing
-            }
+        resume(player, earlier)
+
+
+def resume(player: Player, earlier: Memory | None) -> None:
+    """Start an episode, and take over what is left of one that began under `earlier` advice."""
+    player.start()
+    if earlier:
+        previous, memory = np.split(earlier.carried, [len(player.action)])
+        player.previous[:] = previous.view(np.int64)
+        memory = memory[: earlier.wiring.memory_size]
+        player.memory[:] = player.wiring.carry_memory(earlier.wiring, memory)
+        standing = {rule.identity for rule in player.counsel.book.rules}
+        gone = {rule.label for rule in earlier.wiring.book.rules if rule.identity not in standing}
+        player.advisers = player.advisers | {
+            label: adviser for label, adviser in earlier.advisers.items() if label not in gone
+        }
+
+
+def lanes_of(
+    size: int, state: State | None, start: Any, info: Any
+) -> tuple[list[Memory | None], list[Any]]:
+    """The memory and the `info` of each observation in a batch."""
+    starts = _each(np.full(size, start) if np.ndim(start) == 0 else start, size, "episode_start")
+    pairs = zip(_each(state, size, "state"), starts, strict=True)
+    if isinstance(info, Mapping):
+        info = [lane_info(dict(info), lane) for lane in range(size)]
+    return [None if new else memory for memory, new in pairs], _each(info, size, "info")
+
+
+def lacks_state() -> TutelageError:
+    return TutelageError(
+        "A NEVER rule depends on earlier steps, and this is the second call in a row without a "
+        "state, so the rule could be broken. Pass back the state, as in "
+        "`action, state = agent.predict(obs, state)`, and pass episode_start=True as an episode "
+        "starts."
+    )
+
+
+def lacks_info(wiring: Wiring) -> TutelageError:
+    place = spell(wiring.info_inputs[0][0].path, "info")
+    return TutelageError(f"The advice reads {place}. Pass the environment's info=...")
 
 
 def explanation(player: Player, kind: str) -> Explanation:

@@ -68,13 +68,10 @@ class Setup:
         return self.env
 
     def schema(self, spaces: Schema) -> Schema:
-        return dataclasses.replace(spaces, info=tuple(_info_field(**field) for field in self.info))
+        return dataclasses.replace(spaces, info=tuple(info_field(**field) for field in self.info))
 
     def first_book(self, schema: Schema) -> Book:
-        try:
-            return Book(schema).add(self.names, source=f"names for {self.env_id}", shipped=True)
-        except AdviceError:  # the environment has that id, but not the usual spaces
-            return Book(schema)
+        return first_book(schema, self.names, self.env_id)
 
     def check_spaces(self, world: World) -> None:
         for side, space in self.spaces.items():
@@ -85,6 +82,14 @@ class Setup:
                     f"environment and arguments that it trained on.\n  run: {ours:.300}\n"
                     f"  now: {theirs:.300}"
                 )
+
+
+def first_book(schema: Schema, names: str, env_id: str | None) -> Book:
+    """A book of nothing but the `names` that ship for `env_id`."""
+    try:
+        return Book(schema).add(names, source=f"names for {env_id}", shipped=True)
+    except AdviceError:  # the environment has that id, but not the usual spaces
+        return Book(schema)
 
 
 def _first_difference(one: Description, other: Description, root: str) -> tuple[str, str]:
@@ -115,7 +120,6 @@ def new_setup(
         env_args = json.loads(json.dumps(env_args))
     except (TypeError, ValueError):
         name, env_args = "", {}
-    bounds = ("low", "high")
     return Setup(
         name,
         world.env_id,
@@ -126,7 +130,7 @@ def new_setup(
         learner,
         json.loads(json.dumps(dataclasses.asdict(settings), default=lambda number: number.item())),
         world.spaces_description,
-        [{k: v for k, v in vars(field).items() if k not in bounds} for field in world.schema.info],
+        info_records(world.schema.info),
         shipped_names(world.env_id, world.schema.continuous),
         plan._asdict() if plan else None,
     )
@@ -144,7 +148,12 @@ def read_plan(plan: str | os.PathLike[str] | PlanText) -> PlanText:
     return PlanText(plan, "plan")
 
 
-def _info_field(path: list[Any], shape: list[int], integer: bool, **rest: Any) -> Field:
+def info_records(fields: Iterable[Field]) -> list[dict[str, Any]]:
+    """The fields of `info` as plain data, from which `info_field` makes each again."""
+    return [{k: v for k, v in vars(field).items() if k not in ("low", "high")} for field in fields]
+
+
+def info_field(path: list[Any], shape: list[int], integer: bool, **rest: Any) -> Field:
     low, high = (0.0, 1.0) if integer else (-math.inf, math.inf)
     size = math.prod(shape)
     return Field(tuple(path), tuple(shape), (low,) * size, (high,) * size, integer, **rest)

@@ -1,0 +1,81 @@
+"""Reading the rules in many lanes with one call, for learners that live outside the kernels.
+
+One seat serves every lane in turn. `carried` is the array that the seat's memories are views of.
+"""
+
+from typing import NamedTuple
+
+from tutelage.agent.handles import Handle, contents
+from tutelage.agent.kernels import FINE, Seat, commit, perceive
+from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit.amounts import advised_amount
+from tutelage.circuit.layout import HIGH, LOW
+from tutelage.circuit.sense import advised
+from tutelage.jit import kernel
+
+
+class Batch(NamedTuple):
+    """The state of each lane, as a row of each array."""
+
+    inputs: Doubles
+    carried: Doubles
+
+
+class Opinions(NamedTuple):
+    """What the advice makes of some states, a row for each."""
+
+    allowed: Bools  # per slot, whether NEVER leaves it
+    wanted: Bools  # per slot, whether the rules alone might take it: any allowed, if none applies
+    amounts: Doubles  # per continuous slot, the advised amount within it, or NaN
+    lows: Doubles  # per continuous component, the lowest amount that NEVER leaves
+    highs: Doubles
+
+
+@kernel
+def read_batch(handle: Handle[Seat], carried: Doubles, batch: Batch, opinions: Opinions) -> int:
+    """Fill in `opinions`. Return FINE, or the first fault, with its state left in the seat."""
+    seat = contents(handle)
+    reading, allowed = seat.percept.reading, seat.percept.allowed
+    for lane in range(len(batch.inputs)):
+        fault = _visit(handle, carried, batch, lane)
+        if fault != FINE:
+            return fault
+        advised(seat.circuit, reading, allowed, seat.candidates)
+        for slot in range(len(allowed)):
+            opinions.allowed[lane, slot] = allowed[slot]
+            opinions.wanted[lane, slot] = seat.candidates[slot]
+        for slot in range(opinions.amounts.shape[1]):
+            opinions.amounts[lane, slot] = advised_amount(seat.circuit, reading, slot)
+        for component in range(opinions.lows.shape[1]):
+            opinions.lows[lane, component] = reading.limits[component, LOW]
+            opinions.highs[lane, component] = reading.limits[component, HIGH]
+    return FINE
+
+
+@kernel
+def commit_batch(
+    handle: Handle[Seat], carried: Doubles, batch: Batch, slots: Ints, amounts: Doubles
+) -> None:
+    """Move each lane past the action that it takes in the state that `read_batch` has read."""
+    seat = contents(handle)
+    for lane in range(len(batch.inputs)):
+        _visit(handle, carried, batch, lane)
+        for component in range(len(seat.action)):
+            seat.action[component] = slots[lane, component]
+            seat.amounts[component] = amounts[lane, component]
+        commit(handle, 0.0)
+        for entry in range(len(carried)):
+            batch.carried[lane, entry] = carried[entry]
+
+
+@kernel
+def _visit(handle: Handle[Seat], carried: Doubles, batch: Batch, lane: int) -> int:
+    seat = contents(handle)
+    size = len(seat.observation)
+    for entry in range(size):
+        seat.observation[entry] = batch.inputs[lane, entry]
+    for entry in range(size, batch.inputs.shape[1]):
+        seat.percept.inputs[entry] = batch.inputs[lane, entry]
+    for entry in range(len(carried)):
+        carried[entry] = batch.carried[lane, entry]
+    return perceive(handle)

@@ -1,0 +1,92 @@
+"""The advice that one model has, and how it stands."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+from stable_baselines3.common.vec_env import VecEnv
+
+from tutelage.agent.advisers import Adviser
+from tutelage.agent.counsel import Advice, AnyAdvice, Counsel, restored
+from tutelage.agent.setup import first_book, info_field, info_records
+from tutelage.errors import TutelageError
+from tutelage.names import shipped_names
+from tutelage.sb3.observations import View
+from tutelage.sb3.trial import Trial
+from tutelage.worlds import Codec
+from tutelage.worlds.spaces import describe_spaces, info_fields
+
+
+class Guide:
+    """It outlives environments, and is saved with the model.
+
+    Attributes:
+        trial: How the suggestions fare, or None if there are none.
+    """
+
+    def __init__(self, view: View, env_id: str | None, names: str, info: list[dict[str, Any]]):
+        self.view = view
+        self.codec = Codec(view.spaces)
+        self._setup = {"env_id": env_id, "names": names, "info": info}
+        schema = replace(self.codec.schema, info=tuple(info_field(**field) for field in info))
+        self.counsel = Counsel(first_book(schema, names, env_id))
+        self.trial: Trial | None = None
+
+    @classmethod
+    def of(cls, env: VecEnv) -> Self:
+        """A guide without advice, for an environment that has been reset."""
+        view = View.of(env)
+        spec = env.get_attr("spec", 0)[0] if env.has_attr("spec") else None
+        names = shipped_names(spec and spec.id, view.spaces["action"]["kind"] == "Box")
+        if names:  # they describe an id's own observations, which a wrapper may have changed
+            inner = env.get_attr("unwrapped", 0)[0]
+            if describe_spaces(inner.observation_space, inner.action_space) != view.spaces:
+                names = ""
+        info = info_fields(env.unwrapped.reset_infos[0])
+        return cls(view, spec and spec.id, names, info_records(info))
+
+    @property
+    def forbids(self) -> bool:
+        return any(rule.is_constraint for rule in self.counsel.book.rules)
+
+    def take(
+        self, advice: AnyAdvice, step: int, source: str | None, sample: Callable[[], Any]
+    ) -> bool:
+        """Take advice, whole or not at all. Any change to the suggestions opens a new trial."""
+        old, new = self.counsel, self.counsel.taking(advice, step, step, source, True, sample)
+        if paying := [rule.label for rule in new.book.rules if rule.bonuses]:
+            raise TutelageError(
+                f"Rule `{paying[0]}` has REWARD or PUNISH, which Stable-Baselines3's models do not "
+                "take. Change the reward in a gymnasium.Wrapper, or advise an action instead."
+            )
+        if (suggestions := _suggestions(new)) != _suggestions(old):
+            self.trial = Trial() if suggestions else None
+        self.counsel = new
+        return new is not old
+
+    def record(self) -> dict[str, Any]:
+        """Everything but the functions, as data that JSON can hold."""
+        return {
+            "view": asdict(self.view),
+            "setup": self._setup,
+            "history": [asdict(advice) for advice in self.counsel.history],
+            "trial": self.trial and asdict(self.trial),
+        }
+
+    @classmethod
+    def restore(cls, record: dict[str, Any], functions: Mapping[str, Adviser]) -> Self:
+        guide = cls(View(**record["view"]), **record["setup"])
+        history = [Advice(**advice) for advice in record["history"]]
+        guide.counsel = restored(guide.counsel.book, history, [], dict(functions))
+        if missing := [label for label in guide.counsel.function_entries if label not in functions]:
+            pairs = ", ".join(f'"{label}": ...' for label in missing)
+            raise TutelageError(
+                "The model's advice has functions that its file could not bring back. Pass them: "
+                f"load(path, advice_functions={{{pairs}}})."
+            )
+        guide.trial = record["trial"] and Trial(**record["trial"])
+        return guide
+
+
+def _suggestions(counsel: Counsel) -> set[str]:
+    return {rule.key for rule in counsel.book.rules if rule.is_suggestion}

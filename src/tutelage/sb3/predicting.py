@@ -1,0 +1,71 @@
+"""Acting under advice on observations that the caller brings."""
+
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+
+from tutelage.agent.predicting import State, lacks_info, lacks_state, lanes_of
+from tutelage.errors import TutelageError
+from tutelage.sb3 import network
+from tutelage.sb3.guide import Guide
+from tutelage.sb3.heads import head_for
+from tutelage.sb3.lanes import Lanes
+
+
+class Predictor:
+    """Serves `predict` for one body of advice, apart from the episodes that training plays."""
+
+    def __init__(self, model: OnPolicyAlgorithm, guide: Guide):
+        self._model, self._guide = model, guide
+        self._head = head_for(model.action_space, guide.codec.schema, model.policy.squash_output)
+        self._lanes = Lanes(guide.codec, guide.counsel)
+        self._forbids = guide.forbids
+        self._needs_state = guide.counsel.wiring.never_needs_memory
+        self._state_was_dropped = False  # as far as we know: the last call began without one
+
+    def predict(
+        self, observation: Any, state: Any, start: Any, best: bool, info: Any, raw: Any
+    ) -> tuple[Any, State | None]:
+        policy, trial, lanes = self._model.policy, self._guide.trial, self._lanes
+        follows, insist = (trial.leads, trial.opening) if trial else (False, False)
+        if not (follows or self._forbids):
+            return policy.predict(observation, deterministic=best)[0], None
+        unsure = state is None and start is None
+        if unsure and self._state_was_dropped and self._needs_state:
+            raise lacks_state()
+        if info is None and lanes.counsel.wiring.info_inputs:
+            raise lacks_info(lanes.counsel.wiring)
+
+        batched = policy.is_vectorized_observation(_arrays(observation))
+        batch = self._guide.view.batch(self._unscaled(observation) if raw is None else raw)
+        size = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
+        memories, infos = lanes_of(size, state, start, info if batched else [info])
+        lanes.resume(memories)
+        opinions, guided = lanes.read(batch, infos), np.full(size, follows)
+        with network.shifted(policy, lambda out: self._head.offsets(out, opinions, guided, insist)):
+            actions, _ = policy.predict(observation, deterministic=best)
+        rows = actions if batched else actions[None]
+        lanes.commit(self._head.execute(rows, opinions), rows)
+        self._state_was_dropped = unsure
+        return actions, lanes.memories()
+
+    def _unscaled(self, observation: Any) -> Any:
+        if not self._guide.view.scaled:
+            return observation
+        if (raw := getattr(observation, "raw", None)) is not None:
+            return raw
+        normalizer = self._model.get_vec_normalize_env()
+        if self._forbids or normalizer is None:
+            raise TutelageError(
+                "The model was trained under VecNormalize, and its rules need the raw values "
+                "behind this observation. Take it, unchanged, from a tutelage.sb3.VecNormalize, "
+                "or pass predict(obs, raw=env.get_original_obs())."
+            )
+        return normalizer.unnormalize_obs(observation)  # near enough for suggestions
+
+
+def _arrays(observation: Any) -> Any:
+    if isinstance(observation, dict):
+        return {key: np.asarray(part) for key, part in observation.items()}
+    return np.asarray(observation)

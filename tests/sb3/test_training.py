@@ -1,0 +1,219 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import stable_baselines3
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.callbacks import EvalCallback
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+
+from examples import catch
+from tests.sb3.toys import At, Dial, dials, logs, small
+from tutelage import TutelageError
+from tutelage.sb3 import A2C, PPO
+
+STATES = np.random.default_rng(0).uniform(-1, 1, (200, 2)).astype(np.float32)
+SIGNS = STATES[:, 0] > 0
+RIGHT = "sign: IF obs[0] > 0 THEN 1 ELSE 0 END"
+WRONG = "sign: IF obs[0] > 0 THEN 0 ELSE 1 END"
+FIRST = "ACTION first = action[0]; ACTION second = action[1];"
+BOX = spaces.Box(0, 10, (2,))
+SQUASHED = {"use_sde": True, "policy_kwargs": {"squash_output": True}}
+
+# An action space, the model's arguments, what to forbid, and whether an action breaks that.
+KINDS = {
+    "discrete": (spaces.Discrete(3), {}, "2", lambda action: action == 2),
+    "multi": (spaces.MultiDiscrete([3, 4]), {}, "second = 2", lambda action: action[1] == 2),
+    "binary": (spaces.MultiBinary(2), {}, "second = 1", lambda action: action[1] == 1),
+    "box": (BOX, {}, "second < 7.3", lambda action: action[1] < 7.3),
+    "squashed": (BOX, SQUASHED, "second < 7.3", lambda action: action[1] < 7.3),
+}
+BREAKS = {kind: row[-1] for kind, row in KINDS.items()}
+
+
+def pays_for_the_sign(observation, action):
+    return action == (observation[0] > 0)
+
+
+def advised(kind, **arguments):
+    """A model that is advised to take 1 where `SIGNS` holds, and the text of a NEVER for it."""
+    space, own, forbidden, _ = KINDS[kind]
+    model = small(dials(actions=space), **own, **arguments)
+    names, one = ("", "1") if kind == "discrete" else (FIRST, "first = 1")
+    model.advise(f"{names} IF obs[0] > 0 THEN {one} END")
+    return model, f"IF obs[1] > 0 THEN NEVER {forbidden} END"
+
+
+def best(model):
+    return model.predict(STATES, deterministic=True)[0]
+
+
+@pytest.mark.parametrize("name", ["PPO", "A2C"])
+def test_without_suggestions_it_trains_exactly_as_the_original(name):
+    def weights(algorithm, *advice):
+        env = make_vec_env("CartPole-v1", 2)
+        model = algorithm("MlpPolicy", env, n_steps=32, seed=0, device="cpu")
+        for piece in advice:
+            model.advise(piece)
+        return model.learn(128).policy.parameters_to_vector()
+
+    ours = weights({"PPO": PPO, "A2C": A2C}[name], "LET lean = angle + spin")
+    assert np.array_equal(ours, weights(getattr(stable_baselines3, name)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_ratio_is_one_while_the_network_stands_still(kind):
+    model, never = advised(kind, learning_rate=0.0)
+    model.learn(64, At(20, lambda model: model.advise(never)))
+    assert model.logger.name_to_value["train/approx_kl"] == pytest.approx(0, abs=1e-6)
+    assert model.logger.name_to_value["train/clip_fraction"] == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_new_advice_is_followed_at_once_and_only_where_it_applies(kind):
+    model, _ = advised(kind)
+    torch.nn.init.normal_(model.policy.action_net.weight, std=3)  # a network that is very sure
+    own = model.policy.predict(STATES, deterministic=True)[0].reshape(len(STATES), -1)
+    actions = best(model).reshape(own.shape)
+    assert actions[SIGNS, 0] == pytest.approx(1, abs=1e-4)
+    assert np.array_equal(actions[~SIGNS], own[~SIGNS])
+    assert np.array_equal(actions[:, 1:], own[:, 1:])
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C])
+@pytest.mark.parametrize("kind", KINDS)
+def test_never_holds_from_the_next_step_and_in_predict(kind, algorithm):
+    model, never = advised(kind, algorithm=algorithm, ent_coef=0.01)
+    model.learn(128, At(60, lambda model: model.advise(never)))
+    broken = [
+        [obs[1] > 0 and BREAKS[kind](action) for obs, _, action, _ in log]
+        for log in model.get_env().get_attr("log")
+    ]
+    assert np.any(np.array(broken)[:, :30])
+    assert not np.any(np.array(broken)[:, 30:])
+
+    actions, _ = model.predict(STATES)
+    breaks = np.array([BREAKS[kind](action) for action in actions])
+    assert not breaks[STATES[:, 1] > 0].any()
+    assert breaks[STATES[:, 1] < 0].any()
+    assert not any(BREAKS[kind](model.predict(np.ones(2))[0]) for _ in range(10))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C])
+def test_advice_that_proves_itself_is_taught_to_the_network(algorithm):
+    model = small(dials(reward=pays_for_the_sign), algorithm=algorithm, learning_rate=0.0)
+    model.advise(RIGHT)
+    model.learn(256)
+    assert model.follows_advice
+    assert np.mean(model.policy.predict(STATES, deterministic=True)[0] == SIGNS) > 0.9
+
+
+@pytest.mark.parametrize("space", [spaces.Box(-1, 1, (1,)), spaces.MultiBinary(1)], ids=str)
+def test_amounts_and_switches_are_taught_too(space):
+    env = dials(actions=space, reward=lambda obs, action: -abs(action[0] - (obs[0] > 0)))
+    model = small(env, learning_rate=0.0, policy_kwargs={"log_std_init": -2, "net_arch": [64, 64]})
+    model.advise(lambda obs: [int(obs[0] > 0)])
+    own, _ = model.learn(256).policy.predict(STATES, deterministic=True)
+    assert np.mean(own[:, 0].round() == SIGNS) > 0.85
+
+
+def test_wrong_advice_is_dropped_and_a_correction_gets_a_new_trial():
+    model = small(dials(reward=pays_for_the_sign), learning_rate=0.02, gamma=0.0)
+    model.advise(WRONG)
+    assert np.mean(best(model) == SIGNS) == 0
+    model.learn(640)
+    assert not model.follows_advice
+    assert model.logger.name_to_value["advice/guided_share"] < 0.1
+    assert np.mean(best(model) == SIGNS) > 0.9
+
+    assert not model.advise(WRONG)
+    model.advise("NEVER 2")
+    assert not model.follows_advice
+    model.advise(f"FORGET sign; {RIGHT}")
+    assert np.mean(best(model) == SIGNS) == 1
+
+
+def test_do_not_moves_an_amount_no_further_than_it_must():
+    model = small(dials(actions=spaces.Box(-1, 1, (1,))))
+    model.advise("ACTION push = action[0]; IF obs[0] > 0 THEN DO_NOT push < 0.5 END")
+    assert best(model)[SIGNS] == pytest.approx(0.5, abs=0.15)
+    assert best(model)[~SIGNS] == pytest.approx(0, abs=0.05)
+
+
+def test_each_lane_has_its_own_memory_and_info_across_calls_of_learn():
+    model = small(dials(3), n_steps=8, batch_size=24)
+    model.advise("ACTION One = 1")
+    model.learn(24)
+    model.advise("IF steps_since(One) < 3 THEN NEVER One END")
+    model.advise('IF info["due"][1] THEN NEVER 0 END')
+    model.learn(240, reset_num_timesteps=False)
+    starts = 0
+    for log in model.get_env().get_attr("log"):
+        for now, (_, info, action, time) in list(enumerate(log))[8:]:
+            assert not (info["due"][1] and action == 0)
+            assert not (action == 1 and any(s[2] == 1 for s in log[now - min(time, 2) : now]))
+            starts += time == 0 and action == log[now - 1][2] == 1
+    assert starts  # an episode does not remember the one before
+
+
+def test_a_bound_remembers_the_amount_that_was_executed():
+    model = small(dials(actions=spaces.Box(-1, 1, (1,))))
+    model.advise("ACTION push = action[0]; NEVER abs(push - previous(push)) > 0.1")
+    steps = logs(model.learn(64).get_env())
+    jumps = [abs(b[2] - a[2]) for a, b in pairwise(steps) if b[3]]
+    assert 0.09 < np.max(jumps) <= 0.1 + 1e-6
+
+
+def test_evaluation_in_a_callback_does_not_disturb_the_controllers_of_training():
+    class Counter:
+        def reset(self):
+            self.time = -1
+
+        def __call__(self, observation):
+            self.time += 1
+            return [self.time]
+
+    space = spaces.Box(0, 5, (1,))
+    model = small(dials(actions=space), policy_kwargs={"log_std_init": -20}, learning_rate=0.0)
+    model.advise(Counter())
+    judge = dials(3, actions=space)
+    model.learn(64, EvalCallback(judge, eval_freq=7, n_eval_episodes=3, verbose=0))
+    assert all(action == pytest.approx(time) for _, _, action, time in logs(judge))
+    guided = [(action, time) for _, _, action, time in logs(model.get_env()) if action > 0.5]
+    assert len(guided) > 10
+    assert all(action == pytest.approx(time) for action, time in guided)
+
+
+def test_the_image_example_trains_a_network_that_catches_by_itself():
+    model = catch.train(1024, device="cpu")
+    assert evaluate_policy(model, model.get_env(), 40)[0] == 1
+    assert evaluate_policy(model.policy, model.get_env(), 40)[0] > 0.6  # chance is -0.67
+
+
+@pytest.mark.parametrize(
+    ("advice", "message"),
+    [
+        ("IF obs[0] > 0 THEN 1 END; IF obs[2] > 0 THEN 0 END", "no entry 2"),
+        ("IF obs[0] > 0 THEN 1 END; IF obs[1] > 0 THEN REWARD 1 END", "REWARD or PUNISH"),
+    ],
+)
+def test_refused_advice_changes_nothing(advice, message):
+    model = small(Dial())
+    with pytest.raises(TutelageError, match=message):
+        model.advise(advice)
+    assert not model.follows_advice
+
+
+def test_a_state_without_any_action_stops_training_and_leaves_the_policy_as_it_was():
+    model = small(Dial())
+    model.advise("stuck: IF obs[0] > 0.5 THEN NEVER (0 OR 1 OR 2) END")
+    with pytest.raises(TutelageError, match="by `stuck`"):
+        model.learn(64)
+    assert model.policy.predict(STATES)[0].shape == (len(STATES),)
+
+
+def test_actions_that_do_not_start_at_zero_are_refused():
+    with pytest.raises(TutelageError, match="start at 0"):
+        small(Dial(actions=spaces.Discrete(3, start=-1))).learn(32)
