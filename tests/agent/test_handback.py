@@ -189,6 +189,8 @@ def test_a_boundary_takes_on_another_quantity():
         "IF heat > 0 THEN floor(heat / 300) END",
         "IF heat > 0 THEN REMEMBER Hot END",
         "IF heat > 900 THEN NEVER Wait ELSE Halt END",
+        "IF heat > 0 THEN MULTIACTION Cool Shed END END RESUME WITHIN 2",
+        "IF heat > 0 THEN PUNISH 1 ELSE Halt END",
     ],
 )
 def test_what_cannot_be_refined_comes_back_whole_or_not_at_all(rule):
@@ -211,6 +213,28 @@ def test_conditions_of_any_form_are_written_so_that_they_load(trained):
     result = agent.rules(steps=6000)
     labels = [rule.label for rule in Agent(Plant, advice=result).book.rules]
     assert labels == [rule.label for rule in result.rules if rule.text]
+    assert result.alone.mean > 8
+
+
+def test_preferences_confidence_and_memories_survive():
+    advice = """
+    REMEMBER peak = heat WHEN load > 0;
+    calm: PREFER Wait OVER Halt;
+    sure: IF heat > 300 THEN Cool END CONFIDENCE 3;
+    """
+    result = Agent(
+        Plant,
+        advice=[NAMES, advice, "FORGET sure; sure: IF heat > 400 THEN Cool END CONFIDENCE 2", best],
+    ).rules(steps=4000)
+    assert "sure: IF heat > 400 THEN Cool END CONFIDENCE 2;" in result
+    assert by_label(result)["calm"].status == "kept"
+    assert Agent(Plant, advice=[result, "IF peak > 1000 THEN Halt END"]).try_advice().mean > 9
+
+
+def test_a_long_list_comes_down_to_the_limit():
+    many = "".join(f"IF {heat} < heat < {heat + 4} THEN Cool END\n" for heat in range(400, 1000, 4))
+    result = Agent(Plant, advice=[NAMES, many, best]).rules(8, steps=1000)
+    assert len(Agent(Plant, advice=result).book.rules) <= 8
     assert result.alone.mean > 8
 
 

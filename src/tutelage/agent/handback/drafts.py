@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tutelage.agent.handback.formulas import FALSE, TRUE, Formula, atoms_of
-from tutelage.agent.handback.states import States, Tally
+from tutelage.agent.handback.states import DO, DO_NOT, LESS_WANTED, States, Tally
 from tutelage.arrays import Bools, Doubles
 from tutelage.language import Rule
 from tutelage.language.rules import Conclusion
 
-MOODS = {"do": 0, "do_not": 1}
+MOODS = {"do": DO, "do_not": DO_NOT}
 _DROPPED = 0.2  # the length that a dropped condition counts as, where a new term counts as 1
 _LEAST_OVERLAP = 0.2
 
@@ -64,9 +64,9 @@ class Draft:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether it must stay: it forbids, or defines a term that other rules may need."""
+        """Whether it must stay: it forbids, pays, or defines a term that other rules may need."""
         rule = self.rule
-        return bool(rule and (rule.is_constraint or _defines_terms(rule) or not rule.conclusions))
+        return bool(rule and (rule.is_constraint or rule.bonuses or _defines_terms(rule)))
 
     @property
     def length(self) -> float:
@@ -127,4 +127,5 @@ def _cast(conclusion: Conclusion, applies: Bools, states: States, tally: Tally) 
     if space.interval and conclusion.mood == "do":  # an amount is brought within NEVER's bounds
         allowed = states.allowed[first : first + space.size, voters]
         places = places.clip(allowed.argmax(0), space.size - 1 - allowed[::-1].argmax(0))
-    tally[MOODS[conclusion.mood], first + places.astype(np.int64), voters] += 1
+    kind = LESS_WANTED if conclusion.rival else MOODS[conclusion.mood]
+    tally[kind, first + places.astype(np.int64), voters] += 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -47,7 +48,7 @@ class Material:
     labels: list[Quantity]
     facts: list[Fact]
 
-    @property
+    @cached_property
     def nodes(self) -> list[Node]:
         """All that must be recorded of a state."""
         quantities = [*self.amounts, *self.labels, *(fact.quantity for fact in self.facts)]

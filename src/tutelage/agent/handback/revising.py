@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -59,9 +60,8 @@ class Revision:
             self._revise(range(len(before)))
             self._extend("do")
             # Narrowing a rule reads better than a DO_NOT that patches it, so that is tried first.
-            self._revise(
-                i for i, d in enumerate(self.drafts) if d not in before and not d.overruled
-            )
+            pairs = enumerate(zip_longest(self.drafts, before))
+            self._revise([i for i, (new, old) in pairs if new is not old and not new.overruled])
             self._extend("do_not")
             self._trim(limit)
             if self.drafts == before:

@@ -11,7 +11,8 @@ from tutelage.arrays import Bools, Doubles
 from tutelage.language.nodes import Node
 from tutelage.schema import Schema
 
-Tally = NDArray[np.int32]  # votes by DO or DO_NOT, by slot and by state
+Tally = NDArray[np.int32]  # votes by kind, by slot and by state
+DO, DO_NOT, LESS_WANTED = range(3)  # the kinds; PREFER casts the last
 
 _MOST_STATES = 4000
 
@@ -38,20 +39,24 @@ class States:
         return self.table[[self.rows[node] for node in quantity.nodes]]
 
     def no_votes(self) -> Tally:
-        return np.zeros((2, *self.allowed.shape), np.int32)
+        return np.zeros((3, *self.allowed.shape), np.int32)
 
     def regrets(self, tally: Tally) -> Doubles:
         """Each state's expected cost, where actions are drawn as `try` draws them.
 
         A DO_NOT against all that is advised costs the most that anything does there. `try` would
-        ignore it and a learner would not, and it reads as nonsense.
+        ignore it and a learner would not, and it reads as nonsense. Confidence is left out, so
+        rules are fitted to agree without it, and a PREFER is taken to favour any other action.
         """
         total = np.zeros(self.allowed.shape[1])
         first_slots = self.schema.first_slots
         for slots in map(slice, first_slots, first_slots[1:]):
-            advised = (tally[0, slots] > 0) & self.allowed[slots]
+            advised = (tally[DO, slots] > 0) & self.allowed[slots]
             advised |= self.allowed[slots] & ~advised.any(0)
-            drawn = advised & (tally[1, slots] == 0)
+            drawn = advised & (tally[DO_NOT, slots] == 0)
+            if tally[LESS_WANTED, slots].any():
+                wanted = tally[LESS_WANTED, slots] == 0
+                drawn &= wanted | ~(drawn & wanted).any(0)
             options = drawn.sum(0, np.int32)
             mean = np.einsum("ij,ij->j", self.costs[slots], drawn) / np.maximum(options, 1)
             total += mean if options.all() else np.where(options, mean, self.costs[slots].max(0))
