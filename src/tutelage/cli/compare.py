@@ -36,6 +36,12 @@ Out = Annotated[
         show_default="runs/compare-ENV",
     ),
 ]
+Send = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--send", metavar="PATH", help="A data file or folder for the cluster. Repeatable."
+    ),
+]
 
 
 def compare(
@@ -49,6 +55,8 @@ def compare(
     seed: FirstSeed = 0,
     out: Out = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    send: Send = None,
     learner: options.Learner = None,
     settings: options.Settings = None,
     env_args: options.EnvArgs = None,
@@ -81,6 +89,8 @@ def compare(
                 out=folder / "trials",
                 workers=workers,
                 progress=update,
+                cluster=cluster,
+                send=send or (),
                 learner=learner,
                 env_args=options.keywords(env_args, "--env-arg"),
                 ignore_mask=ignore_mask,

@@ -118,6 +118,18 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", metavar="N", min=1, help="Processes.", show_default="one per core"),
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on this Ray cluster, as HOST:PORT."),
+]
+Envs = Annotated[
+    int | None,
+    typer.Option("--envs", metavar="N", min=1, help="Step N copies of a slow environment at once."),
+]
+Tensorboard = Annotated[
+    Path | None,
+    typer.Option("--tensorboard", metavar="FOLDER", help="Log curves there for TensorBoard."),
+]
 Learner = Annotated[
     str | None, typer.Option("--learner", metavar="NAME", help="Another learner than the default.")
 ]

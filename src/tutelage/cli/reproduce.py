@@ -37,6 +37,7 @@ def reproduce(
     quick: Quick = False,
     out: Out = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Rerun a paper's experiments, and put the results beside its figures.
@@ -52,7 +53,7 @@ def reproduce(
         raise TutelageError(f"{folder} is a run or a file. Give the results their own folder.")
     try:
         with terminal.progress_bar("Training agents") as update:
-            findings = study.reproduce(folder, only or (), quick, workers, update)
+            findings = study.reproduce(folder, only or (), quick, workers, update, cluster)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
 

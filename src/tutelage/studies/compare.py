@@ -3,9 +3,10 @@
 import hashlib
 import inspect
 import logging
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -41,6 +42,8 @@ def compare(
     out: str | Path | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], object] | None = None,
+    cluster: str | None = None,
+    send: Sequence[str | Path] = (),
     **options: Any,
 ) -> Comparison:
     """Train each seed for `steps` with the advice, and with only its declarations and NEVER rules.
@@ -54,7 +57,8 @@ def compare(
         target: Note when evaluation confirms this return. Training goes on regardless.
         episodes: How many episodes measure each final return.
         out: A folder that keeps finished trials, so that a second call does only what is left.
-        workers, progress: As for `run_jobs`.
+        workers, progress, cluster: As for `run_jobs`.
+        send: Data files and folders for the cluster's workers. Code is sent without being named.
         options: Passed to `Agent`: `learner`, `env_args`, `ignore_mask` and settings.
     """
     if isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv):
@@ -95,7 +99,14 @@ def compare(
     jobs = [{"seed": seed, "advised": arm, **shared} for seed in seeds for arm in (True, False)]
     with TemporaryDirectory() as scratch:
         results = run_jobs(
-            study.trial, jobs, Path(out or scratch), workers=workers, warm=warm, progress=progress
+            (study.portable() if cluster else study).trial,
+            jobs,
+            Path(out or scratch),
+            workers=workers,
+            warm=warm,
+            progress=progress,
+            cluster=cluster,
+            send=[*map(_resolved, study.named_files()), *map(Path, send)],
         )
     trials = [Trial(**result) for result in results]
     subject = "plan" if written else "advice"
@@ -122,6 +133,21 @@ class _Study:
                 agent.advise("", suggestions=False)
             yield agent
 
+    def portable(self) -> "_Study":
+        """The same study, for a machine that has copies of its files in another place."""
+
+        def relative(reference: str) -> str:
+            file, _, name = reference.rpartition(":")
+            return f"{os.path.relpath(_resolved(file), self.directory)}:{name}"
+
+        named = isinstance(self.env, str) and names_object(self.env)
+        advice = tuple(
+            s._replace(content=Path(relative(str(s.content)))) if isinstance(s.content, Path) else s
+            for s in self.advice
+        )
+        env = relative(self.env) if named else self.env
+        return replace(self, env=env, advice=advice, directory=Path())
+
     def _arguments(self, advised: bool) -> dict[str, Any]:
         if not self.plan:
             return dict(self.options)
@@ -146,7 +172,7 @@ class _Study:
         """One job. Its `study` only tells it from the jobs of other studies."""
         with _quiet(), self.agent(seed, advised) as agent:
             for file, digest in self.named_files().items():
-                if digest != files[file]:
+                if digest not in files.values():
                     raise TutelageError(f"{file} changed during the comparison. Start it again.")
             outcome = agent.learn(steps, target=target, eval_schedule=schedule)
             agent.learn(max(0, steps - agent.steps))
@@ -183,6 +209,10 @@ class _Study:
         ):
             digest.update(_as_bytes(part))
         return digest.hexdigest()
+
+
+def _resolved(file: str) -> Path:
+    return Path(file).expanduser().resolve()
 
 
 def _defining_file(thing: Any) -> bytes:

@@ -1,10 +1,12 @@
-"""Run many independent jobs on all cores, keeping each result so that a study can resume."""
+"""Run many jobs on all cores or a cluster, keeping each result so that a study can resume."""
 
 import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from tutelage.errors import TutelageError
+from tutelage.studies.cluster import run_on_cluster
 
 Job = Mapping[str, Any]
 
@@ -24,6 +27,8 @@ def run_jobs(
     workers: int | None = None,
     warm: Callable[[], object] | None = None,
     progress: Callable[[int, int], object] | None = None,
+    cluster: str | None = None,
+    send: Sequence[Path] = (),
 ) -> list[Any]:
     """Return `work(**job)` for each job, in order, running only those that `folder` lacks.
 
@@ -35,6 +40,8 @@ def run_jobs(
         workers: How many processes; one per core by default. With 1, jobs run in this process.
         warm: Called once before any worker starts, so that what it compiles is compiled once.
         progress: Told how many jobs are done, and of how many, at the start and after each.
+        cluster: The address of a Ray cluster, whose cores then do the work.
+        send: The files and folders that the cluster's workers need copies of.
     """
     files = [result_file(work, job, folder) for job in jobs]
     distinct = dict(zip(files, jobs, strict=True))
@@ -48,12 +55,18 @@ def run_jobs(
         except OSError as error:
             raise TutelageError(f"Cannot write to {folder} ({error}). Choose another.") from error
         processes = min(workers or joblib.cpu_count(), len(pending))
-        if warm and processes > 1:
+        if warm and (processes > 1 or cluster):
             warm()
-        parallel = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
-        calls = (joblib.delayed(_run)(work, job, file.absolute()) for file, job in pending.items())
-        for done, _ in enumerate(parallel(calls), kept + 1):
-            report(done, len(distinct))
+        run, places, items = partial(_run, work), list(pending), list(pending.values())
+        finished = (
+            run_on_cluster(cluster, run, items, send, workers)
+            if cluster
+            else _run_here(run, items, processes)
+        )
+        with closing(finished):
+            for done, (index, text) in enumerate(finished, kept + 1):
+                _keep(text, places[index])
+                report(done, len(distinct))
     return [json.loads(file.read_bytes())["result"] for file in files]
 
 
@@ -63,13 +76,27 @@ def result_file(work: Callable[..., Any], job: Job, folder: Path) -> Path:
     return folder / f"{work.__name__.strip('_')}-{digest[:20]}.json"
 
 
-def _run(work: Callable[..., Any], job: Job, file: Path) -> None:
+def _run_here(
+    run: Callable[[Job], str], jobs: list[Job], processes: int
+) -> Generator[tuple[int, str], None, None]:
+    parallel = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
+    yield from parallel(joblib.delayed(_numbered)(run, *entry) for entry in enumerate(jobs))
+
+
+def _numbered(run: Callable[[Job], str], index: int, job: Job) -> tuple[int, str]:
+    return index, run(job)
+
+
+def _run(work: Callable[..., Any], job: Job) -> str:
     # One thread, so that a result does not depend on how many workers share the machine.
     with threadpool_limits(1):
-        text = json.dumps({"job": dict(job), "result": work(**job)})
-    partial = file.with_suffix(f".{uuid.uuid4().hex}.partial")
-    with partial.open("w", encoding="utf-8") as stream:
+        return json.dumps({"job": dict(job), "result": work(**job)})
+
+
+def _keep(text: str, file: Path) -> None:
+    draft = file.with_suffix(f".{uuid.uuid4().hex}.partial")
+    with draft.open("w", encoding="utf-8") as stream:
         stream.write(text)
         stream.flush()
         os.fsync(stream.fileno())
-    partial.replace(file)
+    draft.replace(file)

@@ -75,6 +75,7 @@ class Study:
         quick: bool = False,
         workers: int | None = None,
         progress: Callable[[int, int], object] | None = None,
+        cluster: str | None = None,
     ) -> dict[str, Finding]:
         """Run the named experiments, or all of the paper's, and write a page and a plot for each.
 
@@ -90,6 +91,7 @@ class Study:
                 workers=workers,
                 warm=lambda: self.trial(**arms[0].jobs(quick=True)[0]),
                 progress=progress,
+                cluster=cluster,
             )
         )
         findings = {}

@@ -1,0 +1,159 @@
+"""Running jobs on a Ray cluster, whose machines need not share a disk with this one."""
+
+import os
+import shutil
+import signal
+import site
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+import tutelage
+from tutelage.errors import TutelageError
+
+_RETRIES = 5  # of a job whose worker or machine is lost
+
+
+class _Parcel(NamedTuple):
+    """What a worker needs. Paths are relative to the top of the files that were sent."""
+
+    version: str
+    directory: Path
+    import_paths: list[Path]
+    function: bytes  # pickled, since it can be read only once the user's modules can be imported
+
+
+def run_on_cluster(
+    address: str,
+    function: Callable[[Any], str],
+    items: Sequence[Any],
+    files: Iterable[Path],
+    workers: int | None,
+) -> Generator[tuple[int, str], None, None]:
+    """Yield the index of each item and `function(item)`, once each, as they are finished.
+
+    `function` runs in a copy of the working directory that holds only `files` and the user's
+    modules that this process has imported. Relative paths to those work as they do here.
+    """
+    try:
+        import ray
+    except ImportError:
+        raise TutelageError(
+            'A cluster needs Ray. In the clone, on every machine: pip install ".[cluster]"'
+        ) from None
+    if ray.is_initialized():
+        raise TutelageError("Ray is already connected. Call ray.shutdown() before the study.")
+    with TemporaryDirectory() as stage:
+        parcel = _pack(function, [_absolute(file) for file in files], Path(stage))
+        with _connected(ray, address, stage):
+            task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+            shared, waiting = ray.put(parcel), enumerate(items)
+            running: dict[Any, int] = {}
+            while True:
+                for index, item in islice(waiting, (workers or len(items)) - len(running)):
+                    running[task.remote(shared, item)] = index
+                if not running:
+                    return
+                (finished,), _ = ray.wait(list(running))
+                yield running.pop(finished), _result(ray, finished)
+
+
+@contextmanager
+def _connected(ray: Any, address: str, stage: str) -> Iterator[None]:
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    try:
+        try:
+            ray.init(address, runtime_env={"working_dir": stage}, logging_level="error")
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise TutelageError(
+                f"Cannot use the Ray cluster at {address}: {error}\nGive the address that `ray "
+                "start --head` printed, on a machine that has joined the cluster."
+            ) from None
+        finally:
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_sigterm)  # Ray's would exit without a word
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _result(ray: Any, finished: Any) -> str:
+    try:
+        return str(ray.get(finished))
+    except ray.exceptions.RayTaskError as error:
+        cause = error.cause
+        cause.add_note(
+            "That was on a worker. Each needs Tutelage and your environment's packages installed, "
+            "and any data file must be named with --send."
+        )
+        raise cause from RuntimeError(error.traceback_str)
+    except ray.exceptions.RayError as error:
+        raise ConnectionError(
+            f"The cluster could not finish a job: {error}\nThe same command goes on from here."
+        ) from None
+
+
+def _pack(function: Callable[[Any], str], files: list[Path], stage: Path) -> _Parcel:
+    """Copy what the workers need into `stage`, laid out as it is here."""
+    modules = _users_modules([Path.cwd(), *(file.parent for file in files)])
+    for file in {*files, *modules}:
+        copy = stage / _mirrored(file)
+        try:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if file.is_dir():
+                shutil.copytree(file, copy, dirs_exist_ok=True)
+            else:
+                shutil.copy(file, copy)
+        except OSError as error:
+            raise TutelageError(f"Cannot send {file} ({error}). Check the path.") from None
+    (stage / "sent").touch()  # so that there is always something to upload
+    folders = {folder for module in modules for folder in module.parents}
+    imports = [_mirrored(path) for entry in sys.path if (path := Path(entry).resolve()) in folders]
+    return _Parcel(
+        tutelage.__version__, _mirrored(Path.cwd()), imports, cloudpickle.dumps(function)
+    )
+
+
+def _users_modules(homes: list[Path]) -> set[Path]:
+    """The files of the imported modules that lie in `homes`, and belong to no installation."""
+    installed = [*site.getsitepackages(), site.getusersitepackages(), *tutelage.__path__]
+    others = {Path(path).resolve() for path in (*installed, Path(os.__file__).parent)}
+    names = (
+        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
+    )
+    files = {Path(name).resolve() for name in names if isinstance(name, str)}
+    return {
+        file
+        for file in files
+        if file.is_file() and others.isdisjoint(file.parents) and set(homes) & set(file.parents)
+    }
+
+
+def _absolute(path: Path) -> Path:
+    """Without following links, so that the copy stands where the user's code will look."""
+    return Path(os.path.normpath(path.expanduser().absolute()))
+
+
+def _mirrored(path: Path) -> Path:
+    return path.relative_to(path.anchor)
+
+
+def _work(parcel: _Parcel, item: Any) -> str:
+    """One job, on a worker that Ray has started at the top of the files that were sent."""
+    if parcel.version != tutelage.__version__:
+        raise TutelageError(
+            f"A worker has Tutelage {tutelage.__version__}, and this machine {parcel.version}. "
+            "Install the same version everywhere."
+        )
+    paths = [str(path.absolute()) for path in parcel.import_paths]
+    sys.path += [path for path in paths if path not in sys.path]
+    parcel.directory.mkdir(parents=True, exist_ok=True)
+    with chdir(parcel.directory):
+        return str(cloudpickle.loads(parcel.function)(item))
