@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tutelage.agent import checking, planning, pruning
 from tutelage.agent.advisers import Adviser, check_adviser
+from tutelage.agent.board import logging_to
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback import results as handback
@@ -56,6 +57,7 @@ class Agent:
         learner: The learner's name, if not the default.
         env_args: Keyword arguments for making the environment.
         ignore_mask: Whether to disregard the environment's action mask.
+        envs: How many copies of a slow environment to step at once, each in its own process.
         settings: The learner's settings. Only `discount` should ever need changing.
     """
 
@@ -69,13 +71,15 @@ class Agent:
         learner: str | None = None,
         env_args: Mapping[str, Any] | None = None,
         ignore_mask: bool = False,
+        envs: int = 1,
         **settings: Any,
     ):
         seed, arguments = whole(seed, "The seed", 0), dict(env_args or {})
         name, checked = learner_settings(learner, settings, plan is not None)
         written = None if plan is None else read_plan(plan)
-        world = open_world(env, arguments, ignore_mask)
-        setup = new_setup(env, world, arguments, ignore_mask, seed, name, checked, written)
+        envs = whole(envs, "The number of environments", 1)
+        world = open_world(env, arguments, ignore_mask, envs)
+        setup = new_setup(env, world, arguments, ignore_mask, seed, name, checked, written, envs)
         self._engine = Engine(setup)
         self._engine.attach(world)
         if isinstance(advice, Mapping):
@@ -128,6 +132,7 @@ class Agent:
         out: AnyPath | None = None,
         callback: Callback | None = None,
         override: Override | None = None,
+        tensorboard: AnyPath | None = None,
     ) -> Outcome:
         """Train until `steps` more are taken, `seconds` pass, or evaluation confirms `target`.
 
@@ -139,6 +144,7 @@ class Agent:
                 this agent's other methods, and stops training by returning False.
             override: For experiments. Called with the percept and the chosen slots; the slots
                 that it returns are executed in their place, where they are allowed.
+            tensorboard: A folder in which to log curves for TensorBoard.
 
         Raises:
             Interrupted: On Ctrl-C or SIGTERM. `out` is saved first, as on any exception.
@@ -156,6 +162,8 @@ class Agent:
             folder = None if out is None else engine.folder(out)
             if folder:
                 stack.enter_context(folder.claimed())
+            if tensorboard is not None:
+                callback = stack.enter_context(logging_to(tensorboard, engine, callback))
             if target is not None:
                 engine.checks.follow(eval_schedule)
             if self.plan:
@@ -470,5 +478,6 @@ def load(
         made = isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv)
         arguments = {**({} if made else engine.setup.env_args), **(env_args or {})}
         source = engine.setup.own_env() if env is None else env
-        engine.attach(open_world(source, arguments, engine.setup.ignore_mask))
+        envs = 1 if made else engine.setup.envs
+        engine.attach(open_world(source, arguments, engine.setup.ignore_mask, envs))
     return agent

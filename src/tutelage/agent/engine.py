@@ -88,7 +88,8 @@ class Engine:
         """The world that training steps."""
         if self._world is None:
             setup = self.setup
-            return self.attach(open_world(setup.own_env(), setup.env_args, setup.ignore_mask))
+            recipe = setup.own_env(), setup.env_args, setup.ignore_mask, setup.envs
+            return self.attach(open_world(*recipe))
         return self._world
 
     def attach(self, world: World) -> World:

@@ -42,6 +42,7 @@ class Setup:
         info: The numbers that `info` held at the start.
         names: The shipped names, kept so that an upgrade cannot change the learner's inputs.
         plan: The fields of a `PlanText`, if there is a plan.
+        envs: How many copies of `env` the agent makes, to step side by side.
     """
 
     env: str
@@ -56,6 +57,7 @@ class Setup:
     info: list[dict[str, Any]]
     names: str
     plan: dict[str, str] | None = None
+    envs: int = 1
 
     @property
     def needed_env(self) -> str | None:
@@ -108,6 +110,7 @@ def new_setup(
     learner: str,
     settings: Any,
     plan: PlanText | None,
+    envs: int,
 ) -> Setup:
     if world.schema.continuous and learner in _DISCRETE_LEARNERS:
         raise TutelageError(
@@ -133,6 +136,7 @@ def new_setup(
         info_records(world.schema.info),
         shipped_names(world.env_id, world.schema.continuous),
         plan._asdict() if plan else None,
+        envs,
     )
 
 

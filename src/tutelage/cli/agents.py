@@ -65,6 +65,7 @@ def new_agent(
     settings: list[str] | None,
     env_args: list[str] | None,
     ignore_mask: bool,
+    envs: int | None = None,
 ) -> Iterator["Agent"]:
     """Make an agent that has all of `pieces`, unless its folder `out` is taken."""
     from tutelage.runs.folder import check_free
@@ -79,6 +80,7 @@ def new_agent(
         learner=learner,
         env_args=keywords(env_args, "--env-arg"),
         ignore_mask=ignore_mask,
+        envs=envs or 1,
         **learner_settings(settings),
     ) as agent:
         give(agent, [piece for piece in pieces if piece.step is not None])

@@ -40,7 +40,9 @@ def train(
     settings: options.Settings = None,
     env_args: options.EnvArgs = None,
     ignore_mask: options.IgnoreMask = False,
+    envs: options.Envs = None,
     eval_schedule: options.EvalSchedule = "thrifty",
+    tensorboard: options.Tensorboard = None,
     as_json: options.Json = False,
 ) -> None:
     """Train an agent, with advice, a plan or neither, and save it as a run.
@@ -49,11 +51,11 @@ def train(
     steps, or at most 1,000,000 with a target. Ctrl-C saves.
     """
     pieces = agents.read(advice, advice_at)
-    flags = out, plan, seed, learner, settings, env_args, ignore_mask
+    flags = out, plan, seed, learner, settings, env_args, ignore_mask, envs
     with agents.new_agent(env, pieces, *flags) as agent:
         poll = agents.following(agent, follow)
         run = out or agents.new_folder(agents.short_name(env))
-        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll)
+        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll, tensorboard)
 
 
 def resume(
@@ -67,7 +69,9 @@ def resume(
     target: options.Target = None,
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
+    envs: options.Envs = None,
     eval_schedule: options.EvalSchedule = "thrifty",
+    tensorboard: options.Tensorboard = None,
     prune: Prune = False,
     as_json: options.Json = False,
 ) -> None:
@@ -79,9 +83,14 @@ def resume(
     with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
         if prune:
             terminal.say(f"Pruned {', '.join(agent.prune()) or 'no rules'}.")
+        if envs not in (None, agent.world.lanes):
+            raise tutelage.TutelageError(
+                f"This run keeps the {terminal.count(agent.world.lanes, 'environment')} that it "
+                "began with. Leave out --envs, or start another run with `train`."
+            )
         agents.give(agent, pieces)
         poll = agents.following(agent, follow)
-        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll)
+        _learn(agent, run, steps, time, target, eval_schedule, as_json, poll, tensorboard)
 
 
 def _learn(
@@ -93,6 +102,7 @@ def _learn(
     schedule: Literal["thrifty", "suite"],
     as_json: bool,
     poll: Callable[[], None],
+    tensorboard: Path | None,
 ) -> None:
     from tutelage.worlds import UserCodeError
 
@@ -118,6 +128,7 @@ def _learn(
                 eval_schedule=schedule,
                 out=run,
                 callback=watch,
+                tensorboard=tensorboard,
             )
         except tutelage.Interrupted as interruption:
             outcome = interruption.outcome

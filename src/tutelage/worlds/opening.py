@@ -1,7 +1,8 @@
 """From whatever names an environment to a world."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import gymnasium
 from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from tutelage.errors import TutelageError
+from tutelage.worlds.pool import pool
 from tutelage.worlds.user_code import UserCodeError, load_object, make_importable, names_object
 from tutelage.worlds.vector import VectorWorld
 from tutelage.worlds.world import OLD_GYM, SingleWorld, World, blame
@@ -20,7 +22,7 @@ _WRONG_ARGUMENTS = re.compile(r"unexpected keyword argument '(\w+)'|missing \d+ 
 
 
 def open_world(
-    env: Any, env_args: Mapping[str, Any] | None = None, ignore_mask: bool = False
+    env: Any, env_args: Mapping[str, Any] | None = None, ignore_mask: bool = False, envs: int = 1
 ) -> World:
     """Open an environment, and reset it once to see its `info` and mask.
 
@@ -29,14 +31,20 @@ def open_world(
             environment, or a callable that returns either.
         env_args: Keyword arguments for making it.
         ignore_mask: Whether to allow every action whatever the environment's mask says.
+        envs: How many copies of it to step side by side.
 
     Raises:
         TutelageError: The environment cannot be found or used.
         UserCodeError: Its own code raised.
     """
     arguments = dict(env_args or {})
-    source = load_object(env) if isinstance(env, str) and names_object(env) else env
+    source = _source(env)
     if isinstance(source, _INSTANCES):
+        if envs > 1:
+            raise TutelageError(
+                f"This environment is already made, so there cannot be {envs} of it. Pass its "
+                "class or a function that makes it."
+            )
         if arguments:
             raise TutelageError(
                 f"This environment is already made, so it cannot take {', '.join(arguments)}. "
@@ -44,25 +52,47 @@ def open_world(
             )
         return _wrap(source, ignore_mask)
 
-    def build(instance: Any) -> World:
+    def build(instance: Any, changes: dict[str, Any]) -> World:
         world = _wrap(instance, ignore_mask)
         if isinstance(source, str):
             world.env_id = instance.unwrapped.spec.id
+        if envs > 1:
+            world = _multiplied(
+                world, partial(_remade, env, arguments | changes), envs, ignore_mask
+            )
         world.remake = remake
         return world
 
     def remake(**changes: Any) -> World | None:
         try:
             instance = _make(source, arguments | changes)
+            return None if instance.unwrapped is first.env.unwrapped else build(instance, changes)
         except UserCodeError as error:
             if changes:
                 raise
             first.notices.append(f"Going on with one environment; no second was made. {error}")
             return None
-        return None if instance.unwrapped is first.env.unwrapped else build(instance)
 
-    first = build(_make(source, arguments))
+    first = build(_make(source, arguments), {})
     return first
+
+
+def _multiplied(one: World, make: Callable[[], Any], envs: int, ignore_mask: bool) -> World:
+    """A world of `envs` lanes in place of `one`, which has shown that the environment is sound."""
+    if isinstance(one, VectorWorld):
+        raise TutelageError("This is a vector environment already. Leave out --envs.")
+    world = _wrap(pool(one.env, make, envs), ignore_mask)
+    world.env_id, world.time_limit = one.env_id, one.time_limit
+    return world
+
+
+def _remade(env: Any, arguments: dict[str, Any]) -> Any:
+    """The environment, in a process that may not have read the user's file."""
+    return _make(_source(env), arguments)
+
+
+def _source(env: Any) -> Any:
+    return load_object(env) if isinstance(env, str) and names_object(env) else env
 
 
 def _make(source: Any, arguments: dict[str, Any]) -> Any:
