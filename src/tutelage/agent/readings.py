@@ -48,7 +48,8 @@ class Sight(NamedTuple):
     def size(self) -> int:
         """In bytes, roughly."""
         info = sum(8 * field.size for field in info_fields(self.info))
-        return self.observation.nbytes + self.mask.nbytes + info
+        answers = sum(32 * len(numbers) for numbers in self.suggestions.values())
+        return self.observation.nbytes + self.mask.nbytes + info + answers
 
 
 class Rereader(Player):

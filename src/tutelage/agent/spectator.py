@@ -93,8 +93,8 @@ class Spectator:
     @property
     def fps(self) -> float | None:
         """The steps per second at which the environment asks to be shown."""
-        fps: float | None = self._world.env.metadata.get("render_fps")
-        return fps
+        fps = self._world.env.metadata.get("render_fps")
+        return float(fps) if fps else None
 
     def step(self) -> Moment | None:
         """The next moment, or None if training has yet to come to it."""
@@ -197,6 +197,7 @@ class Spectator:
             world.reset(0, self._seed)
         if self._ending:
             player.running = False
+            player.look(world.raw[0], world.infos[0])
             values = self._gauges.read(Sight.of(player, world.infos[0]))
             place = self._episode, player.length, player.total
             return Moment(*place, self._picture(), values, ending=self._ending)

@@ -74,7 +74,7 @@ def watch(
         terminal.say(f"Training in {run}. Ctrl-C saves and stops.")
         if not no_browser:
             server.open_browser()
-        title = agent.env_id or env or subject
+        title = agent.env_id or Path(env or subject).name
         try:
             Studio(agent, server.inbox, run, title, steps, time, target, poll).run()
         except KeyboardInterrupt:

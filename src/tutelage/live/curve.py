@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SPANS = 256
+_WINDOW = 6
 
 
 class Curve:
@@ -29,10 +30,17 @@ class Curve:
         self.episodes += len(episodes)
 
     def columns(self) -> list[list[float]]:
-        """Per span in which an episode ended: its step, and its mean, least and best return."""
+        """Per span in which an episode ended: its step, and the mean, least and best return.
+
+        Those are of the last few such spans. Looking only back keeps a rise from showing before
+        the advice that caused it.
+        """
         filled = (self._sums[:, 0] > 0) & np.isfinite(self._sums[:, 2])
-        (counts, steps, returns), (lows, highs) = self._sums[filled].T, self._peaks[filled].T
-        return [column.tolist() for column in (steps / counts, returns / counts, -lows, highs)]
+        sums, peaks = self._sums[filled], self._peaks[filled]
+        windows = np.maximum(np.arange(len(sums))[:, None] - np.arange(_WINDOW), 0)
+        (counts, _, returns), (lows, highs) = sums[windows].sum(1).T, peaks[windows].max(1).T
+        columns = sums[:, 1] / sums[:, 0], returns / counts, -lows, highs
+        return [column.tolist() for column in columns]
 
 
 def _merged(rows: NDArray[np.float64], join: np.ufunc, empty: float) -> NDArray[np.float64]:

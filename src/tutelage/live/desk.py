@@ -2,13 +2,14 @@
 
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, assert_never
 
 from tutelage.agent.agent import Agent
 from tutelage.agent.notices import log
 from tutelage.agent.reporting.inquiry import Inquiry
-from tutelage.agent.reporting.report import effect_text
+from tutelage.agent.reporting.report import RuleReport, effect_text
 from tutelage.agent.spectator import Spectator
 from tutelage.errors import TutelageError
 from tutelage.language import AdviceError
@@ -40,6 +41,7 @@ class Desk:
         self._broken = False
         self._verdicts: dict[tuple[str, str], dict[str, Any]] = {}
         self._judged: dict[str, Any] | None = None
+        self._next_posting = 0.0
 
     def pause(self, notice: str, broken: bool = False) -> None:
         """Stop training. If the advice has `broken` it, the next advice starts it again."""
@@ -58,6 +60,9 @@ class Desk:
                     self._close_inquiry()
         except (TutelageError, UserCodeError) as error:
             self._close_inquiry(f"The trials stopped. {error}")
+        if self.inquiry and (began := time.monotonic()) > self._next_posting:
+            self._post(rule for rule in self.inquiry.report().rules if rule.verdict != "unsure")
+            self._next_posting = began + 1 + 20 * (time.monotonic() - began)  # long runs are slow
 
     def answer(self, message: Message) -> bytes:
         try:
@@ -80,17 +85,18 @@ class Desk:
             case Check(text, episode):
                 return self._check(text, episode)
             case Give(text):
-                given = self._agent.advise(text, source=self._source)
-                if given:
-                    self.advised()
-                return {"given": given, "step": self._agent.steps, "next": self.reel.last + 1}
+                if not self._agent.advise(text, source=self._source):
+                    return {"given": False}
+                self.advised()
+                return {"given": True, "step": self._agent.steps, "next": self.reel.next_choice()}
             case Restart(again):
                 self._spectator.restart(again)
             case Train(on):
                 self._train(on)
             case Judge(on):
                 self._close_inquiry()
-                self.inquiry = self._agent.inquiry() if on else None
+                if on:
+                    self.inquiry, self._judged = self._agent.inquiry(), None
             case _:
                 assert_never(message)
         return {"next": self.reel.last + 1}
@@ -141,6 +147,7 @@ class Desk:
         usage = agent.usage()[-_MOST_COUNTED:]
         return {
             "title": self._title,
+            "planned": agent.plan is not None,
             "fps": spectator.fps,
             "own_episodes": spectator.override is None,
             "no_picture": spectator.notice,
@@ -164,12 +171,15 @@ class Desk:
     def _close_inquiry(self, *notes: str) -> None:
         if self.inquiry:
             report, self.inquiry = self.inquiry.report(), None
-            self._verdicts = {
-                (rule.name, rule.text): {
-                    "verdict": rule.verdict,
-                    "effect": effect_text(rule),
-                    "note": rule.note,
-                }
-                for rule in report.rules
-            }
+            self._post(report.rules)
             self._judged = {"step": report.steps, "notes": [report.cost, *notes, *report.notes]}
+
+    def _post(self, rules: Iterable[RuleReport]) -> None:
+        self._verdicts = {
+            (rule.name, rule.text): {
+                "verdict": rule.verdict,
+                "effect": effect_text(rule),
+                "note": rule.note,
+            }
+            for rule in rules
+        }

@@ -109,7 +109,8 @@ class Follower:
 
 def _in_place(spans: Iterable[Span]) -> str:
     """Only these statements, each on the line that it has, so that messages point into the file."""
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for span in spans:
         *lines, indent = span.source.text[end : span.start].split("\n")
         gap = len(indent) - (bool(parts) and not lines)

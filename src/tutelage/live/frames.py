@@ -39,15 +39,7 @@ def frame(moment: Moment, book: Book) -> dict[str, Any]:
             "choices": list(islice(choices, _MOST_COMPONENTS)),
             "rules": list(islice(found.rules.items(), _MOST_RULES)),
             "applying": len(found.rules),
-            "stack": [
-                {
-                    "name": entry.name,
-                    "value": number(entry.value),
-                    "bound": [(name, number(value)) for name, value in entry.bound.items()],
-                    "options": len(entry.options),
-                }
-                for entry in found.stack
-            ],
+            "stack": list(_stack(found)),
         }
     return data
 
@@ -70,7 +62,7 @@ def _value(value: Any) -> Any:
 def _picture(picture: Any) -> dict[str, Any]:
     if isinstance(picture, str):
         return {"text": picture[:_MOST_CHARACTERS]}
-    if np.ndim(picture) not in (2, 3) or not picture.size or picture.dtype.kind not in "biuf":
+    if np.ndim(picture) < 2 or picture.shape[2:] not in ((), (3,), (4,)) or not picture.size:
         return {}
     image = Image.fromarray(picture.astype(np.uint8, copy=False)).convert("RGB")
     image.thumbnail((_LARGEST_SIDE, _LARGEST_SIDE), Image.Resampling.BOX)
@@ -96,6 +88,21 @@ def _choices(moment: Moment, found: Explanation, book: Book) -> Iterator[dict[st
             }
         else:
             yield _shortlist(scores, taken, "forbidden")
+
+
+def _stack(found: Explanation) -> Iterator[dict[str, Any]]:
+    """Each level of a plan's stack, with the other options that the level above offered."""
+    offered: list[tuple[str, float | None]] = []
+    for entry in found.stack:
+        if (entry.name, entry.value) in offered:
+            offered.remove((entry.name, entry.value))
+        yield {
+            "name": entry.name,
+            "value": number(entry.value),
+            "bound": [(name, number(value)) for name, value in entry.bound.items()],
+            "passed": [(name, number(value)) for name, value in offered[:_MOST_OPTIONS]],
+        }
+        offered = list(entry.options)
 
 
 def _plan_choices(found: Explanation) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ MOST_FRAMES = 2500
 MOST_BYTES = 48_000_000
 _LARGEST_REPLY = 2_000_000  # bytes, and a frame more
 # Of the time while training runs, the share that playing and drawing may take.
-_SHARE = 0.1
+_SHARE = 0.07
 _LONGEST_TURN = 0.05  # seconds
 
 
@@ -69,6 +69,12 @@ class Reel:
         while len(self._shots) > MOST_FRAMES or (self._size > MOST_BYTES and len(self._shots) > 1):
             self._size -= self._shots.popleft().size
         return True
+
+    def next_choice(self) -> int:
+        """The number of the first frame in which the agent, as it is now, will choose."""
+        if self.add() and (self._shots[-1].sight or self.add()):
+            return self.last
+        return self.last + 1
 
     @property
     def start(self) -> int:

@@ -18,6 +18,9 @@ from tutelage.agent.signals import PULSE, deferred_signals
 from tutelage.live.desk import Desk
 from tutelage.live.messages import Inbox
 
+# Seconds to stay after advice, so that the page sees its effect before the run is saved.
+_LINGER = 0.08
+
 
 @dataclass
 class Studio:
@@ -94,6 +97,10 @@ class Studio:
         if self.agent.history is not history:
             desk.advised()
         self.inbox.serve(desk.answer, wait)
+        if self.agent.history is not history:
+            deadline = time.monotonic() + _LINGER
+            while (left := deadline - time.monotonic()) > 0:
+                self.inbox.serve(desk.answer, left)
         if desk.inquiry:
             desk.inquiry.pulse = lambda: self.inbox.serve(desk.answer)
             desk.judge(PULSE)

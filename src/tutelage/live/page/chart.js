@@ -4,7 +4,7 @@ import { uPlot } from "./vendor/components.js";
 import { $, colour, compact, number } from "./common.js";
 
 const NEAR = 6; // pixels within which the pointer is on a mark
-const FONT = "11px system-ui, sans-serif";
+const FONT = "11px Inter, system-ui, sans-serif";
 
 export class Chart {
   #plot;

@@ -27,12 +27,14 @@ export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? 
 
 export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
-export function number(x) {
+/** About four digits, or enough to tell apart numbers that differ by `spread`. */
+export function number(x, spread = 0) {
   if (x === null) return "NaN";
   const size = Math.abs(x);
-  if (Number.isInteger(x) && size < 1e9) return String(x);
-  if (size >= 1e6 || size < 1e-3) return x.toExponential(2);
-  return x.toFixed(size < 1 ? 3 : size < 100 ? 2 : size < 1000 ? 1 : 0);
+  if (size >= 1e9 || (size && size < 1e-3)) return x.toExponential(2);
+  if (spread > 0 && spread < size / 100) return x.toFixed(Math.min(Math.max(1 - Math.floor(Math.log10(spread)), 0), 5));
+  if (Number.isInteger(x) || size >= 1000) return (Math.round(x) + 0).toLocaleString("en");
+  return x.toFixed(size < 1 ? 3 : size < 100 ? 2 : 1);
 }
 
 /** Rounding never turns "sometimes" into "always" or "never". */

@@ -129,7 +129,7 @@ export class Editor {
     if (this.#timer !== timer) return;
     this.#timer = null;
     Object.assign(this.#checked, checked, { wrong: Boolean(reply.mistakes) });
-    if (reply.mistakes) return this.#showMistakes(reply.mistakes, true);
+    if (reply.mistakes) return this.#showMistakes(reply.mistakes, true, true);
     this.#mark([]);
     if (reply.new) this.#showPreview(reply);
     else this.#show([make("p.quiet", "Nothing new for the agent here.")]);
@@ -163,8 +163,12 @@ export class Editor {
     this.#show(stop ? [stop] : lines.length ? [...lines, rest] : [make("p.quiet", "Ready to give.")], draft);
   }
 
-  #showMistakes(mistakes, inEditor) {
+  #showMistakes(mistakes, inEditor, typing = false) {
     const placed = mistakes.map((mistake) => ({ ...mistake, ...(inEditor && mistake.line && this.#range(mistake)) }));
+    if (typing && placed[0].from >= this.text.trimEnd().length) {
+      this.#mark([]); // It is only unfinished.
+      return this.#show([make("p.quiet", code(`${placed[0].message} ${placed[0].fix}`))]);
+    }
     const lines = placed.map(({ message, fix, from, to, suggestions }) => {
       const insert = to > from && suggestions[0];
       const text = this.text;

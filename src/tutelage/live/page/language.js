@@ -42,6 +42,10 @@ export function complete(context) {
   if (context.matchBefore(/#.*/)) return null;
   const word = context.matchBefore(/(?<![\d.])[\p{L}_][\p{L}\p{N}_]*(\["[^"\]]*)?/u);
   if (!word && !context.explicit) return null;
+  // A list that offers only what is already there would hide the messages below it.
+  const typed = word?.text.toLowerCase();
+  const goesOn = () => options.some(({ label }) => label.length > typed.length && label.toLowerCase().startsWith(typed));
+  if (!context.explicit && kinds.has(typed) && (kinds.get(typed.toUpperCase()) === "keyword" || !goesOn())) return null;
   const namesRule = context.matchBefore(/\b(forget\s+([^\s,;]+\s*,\s*)*|(to|from)\s+)[^\s,;]*/i);
   return { from: word?.from ?? context.pos, options: namesRule ? [...labels, ...options] : options };
 }

@@ -9,7 +9,7 @@ import { Playback } from "./playback.js";
 import { Rules } from "./rules.js";
 import { Stage } from "./stage.js";
 
-const KEYS = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", p: "earlier", n: "next", r: "again" };
+const KEYS = { " ": "play", arrowleft: "back", arrowright: "forward", p: "earlier", n: "next", r: "again" };
 
 history.replaceState(null, "", "/"); // The cookie has the token now.
 
@@ -72,7 +72,8 @@ function lost({ status }) {
 }
 
 addEventListener("keydown", (event) => {
-  const { key, target } = event;
+  const { target } = event;
+  const key = event.key.toLowerCase();
   const typing = target.closest(".cm-editor, select, input[type=search]");
   const pressing = key === " " && target.closest("button");
   if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -4,9 +4,10 @@ import { $, count, fill, make, number, percent } from "./common.js";
 
 const MOST_VALUES = 100;
 const FEW_VALUES = 16;
+const KINDS = { values: "estimated value", probabilities: "probability" };
 
 export function drawMoment(frame, drafted) {
-  $("kind").textContent = frame.kind ?? "";
+  $("kind").textContent = KINDS[frame.kind] ?? "";
   fill($("choices"), frame.choices?.map((choice) => choiceOf(choice, frame.kind)) ?? quiet(frame.ending));
   if (frame.choices) $("reasons-title").textContent = frame.stack.length ? "Plan" : "Rules that apply";
   fill($("reasons"), frame.choices && reasons(frame, drafted ?? []));
@@ -19,8 +20,8 @@ function choiceOf(choice, kind) {
   const scores = choice.options.map(([, score]) => score).filter((score) => score !== null);
   const [least, most] = [Math.min(...scores), Math.max(...scores)];
   const shares = kind === "probabilities";
-  const length = (score) => (shares ? score : most > least ? 0.06 + (0.94 * (score - least)) / (most - least) : 0.06);
-  const spell = (score) => (score === null ? choice.unscored : shares ? percent(score) : number(score));
+  const length = (score) => (shares ? score : most > least ? 0.06 + (0.94 * (score - least)) / (most - least) : 1);
+  const spell = (score) => (score === null ? choice.unscored : shares ? percent(score) : number(score, most - least));
   const bar = (score, side) => {
     const element = make("i");
     element.style[side] = `${score === null ? 0 : 100 * length(score)}%`;
@@ -55,11 +56,13 @@ function reasons(frame, drafted) {
   return parts.some(Boolean) ? parts : quiet("None here.");
 }
 
-function entryOf({ name, value, bound, options }) {
-  const details = bound.map(([variable, x]) => `${variable}\u00a0${number(x)}`);
-  if (options > 1) details.push(`${options}\u00a0options`);
-  const worth = make("span.quiet", value === null ? "untried" : number(value));
-  return make("li", make("code", name), worth, details.length > 0 && make("small", details.join(" · ")));
+function entryOf({ name, value, bound, passed }) {
+  const worth = (x) => (x === null ? "untried" : number(x));
+  const details = [
+    bound.length > 0 && make("small", bound.map(([variable, x]) => `${variable}\u00a0=\u00a0${number(x)}`).join(", ")),
+    ...passed.map(([other, x]) => make("small.passed", make("span", `not ${other}`), make("span", worth(x)))),
+  ];
+  return make("li", make("code", name), make("span.quiet", worth(value)), details);
 }
 
 function drawValues(values) {

@@ -5,6 +5,8 @@ import { highlighted } from "./language.js";
 
 const MOST_ROWS = 60;
 const FEW_RULES = 8;
+const NONE = "None yet. Pause where the agent goes wrong, and tell it what you would do.";
+const NONE_BESIDE_PLAN = "None yet. The plan proposes the actions, and NEVER rules can take some away.";
 
 export class Rules {
   #editor;
@@ -21,10 +23,11 @@ export class Rules {
   update(survey) {
     this.#survey = survey;
     if (survey.catalogue) {
-      this.#rules = survey.catalogue.rules.toReversed();
+      this.#rules = survey.catalogue.rules;
       this.#list();
     }
     this.#count();
+    if (survey.catalogue) $("rules").parentElement.scrollTop = $("rules").offsetHeight; // the newest
   }
 
   /** Mark the rules that apply in the frame on screen. */
@@ -40,7 +43,7 @@ export class Rules {
 
   #list() {
     $("rule-filter").hidden &&= this.#rules.length <= FEW_RULES;
-    this.#rows = new Map(this.#found.slice(0, MOST_ROWS).map((rule) => [rule.name, this.#row(rule)]));
+    this.#rows = new Map(this.#found.slice(-MOST_ROWS).map((rule) => [rule.name, this.#row(rule)]));
     fill($("rules"), [...this.#rows.values()].map(({ row }) => row));
   }
 
@@ -57,7 +60,7 @@ export class Rules {
   }
 
   #count() {
-    const { usage, judging, judged } = this.#survey;
+    const { usage, judging, judged, planned } = this.#survey;
     for (const { name, applied, lately, verdict, effect, note } of usage) {
       const row = this.#rows.get(name);
       if (!row) continue;
@@ -73,8 +76,8 @@ export class Rules {
     $("judge").textContent = judging ? `Stop at ${judging[0]} of ${count(judging[1], "episode")}` : "Get verdicts";
     const unlisted = this.#found.length - this.#rows.size;
     const notes = [
-      !this.#rules.length && "None yet. Pause where the agent goes wrong, and tell it what you would do.",
-      unlisted > 0 && `${count(unlisted, "more rule")} can be found with the filter.`,
+      !this.#rules.length && (planned ? NONE_BESIDE_PLAN : NONE),
+      unlisted > 0 && `${count(unlisted, "earlier rule")} can be found with the filter.`,
       judged && this.#rules.length && `Judged at step ${judged.step.toLocaleString("en")}. ${judged.notes.join(" ")}`,
     ];
     $("rules-note").textContent = notes.filter(Boolean).join(" ");

@@ -21,14 +21,17 @@ export class Stage {
     $("again").onclick = () => this.#restart(true);
     $("scrubber").oninput = ({ target }) => playback.stopAt(playback.extent[0] + target.valueAsNumber);
     $("pace").onchange = ({ target }) => (playback.pace = Number(target.value));
-    $("picture").onload = ({ target }) => target.classList.toggle("coarse", target.naturalWidth < 200);
+    $("picture").onload = ({ target }) => {
+      target.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);
+      target.classList.toggle("coarse", target.naturalWidth < 200);
+    };
   }
 
   update(survey) {
     if (!$("pace").length) {
       const wanted = Math.min(survey.fps || 6, BRISKEST_DEFAULT);
       const pace = (this.#playback.pace = PACES.findLast((each) => each <= wanted) ?? 1);
-      fill($("pace"), PACES.map((each) => new Option(`${each} per second`, each, false, each === pace)));
+      fill($("pace"), PACES.map((each) => new Option(`${each} steps/s`, each, false, each === pace)));
     }
     this.#survey = survey;
     $("source").hidden = survey.own_episodes;
@@ -56,7 +59,10 @@ export class Stage {
     );
     const [first, last] = this.#playback.extent;
     Object.assign($("scrubber"), { max: last - first, value: index - first, ariaValueText: `step ${frame.step}` });
-    drawTrack(this.#playback.frames.slice(first, last + 1), draft);
+    const episode = this.#playback.frames.slice(first, last + 1);
+    $("legend-draft").hidden = !draft.size;
+    $("legend-rules").hidden &&= !episode.some(({ applying }) => applying);
+    drawTrack(episode, draft);
   }
 
   #rewind() {
@@ -77,8 +83,9 @@ function drawTrack(frames, draft) {
   const canvas = $("track");
   const scale = devicePixelRatio;
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  Object.assign(canvas, { width: width * scale, height: height * scale });
+  if (canvas.width !== Math.floor(width * scale)) Object.assign(canvas, { width: width * scale, height: height * scale });
   const pen = canvas.getContext("2d");
+  pen.reset();
   pen.scale(scale, scale);
   const [rail, given, advice, ink] = ["line", "agent-soft", "advice", "quiet"].map(colour);
   const spacing = width / Math.max(frames.length - 1, 1);
