@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import site
+import socket
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import cloudpickle
 
@@ -19,6 +21,7 @@ import tutelage
 from tutelage.errors import TutelageError
 
 _RETRIES = 5  # of a job whose worker or machine is lost
+_PATIENCE = 10.0  # seconds for the head to answer
 
 
 class _Parcel(NamedTuple):
@@ -70,6 +73,7 @@ def _connected(ray: Any, address: str, stage: str) -> Iterator[None]:
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         try:
+            _knock(address)
             ray.init(address, runtime_env={"working_dir": stage}, logging_level="error")
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise TutelageError(
@@ -84,6 +88,15 @@ def _connected(ray: Any, address: str, stage: str) -> Iterator[None]:
         ray.shutdown()
 
 
+def _knock(address: str) -> None:
+    """Raise unless something listens there. Ray would go on trying for a quarter of an hour."""
+    if address != "auto":
+        place = urlsplit(address if "://" in address else f"//{address}")
+        if not (place.hostname and place.port):
+            raise ValueError("it is not of the form HOST:PORT")
+        socket.create_connection((place.hostname, place.port), _PATIENCE).close()
+
+
 def _result(ray: Any, finished: Any) -> str:
     try:
         return str(ray.get(finished))
@@ -93,7 +106,7 @@ def _result(ray: Any, finished: Any) -> str:
             "That was on a worker. Each needs Tutelage and your environment's packages installed, "
             "and any data file must be named with --send."
         )
-        raise cause from RuntimeError(error.traceback_str)
+        raise cause from RuntimeError(str(error))  # which holds the worker's traceback
     except ray.exceptions.RayError as error:
         raise ConnectionError(
             f"The cluster could not finish a job: {error}\nThe same command goes on from here."
