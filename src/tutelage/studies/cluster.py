@@ -136,8 +136,8 @@ def _pack(function: Callable[[Any], str], files: list[Path], stage: Path) -> _Pa
 
 def _users_modules(homes: list[Path]) -> set[Path]:
     """The files of the imported modules that lie in `homes`, and belong to no installation."""
-    installed = [*site.getsitepackages(), site.getusersitepackages(), *tutelage.__path__]
-    others = {Path(path).resolve() for path in (*installed, Path(os.__file__).parent)}
+    installed: list[str] = [*site.getsitepackages(), site.getusersitepackages(), *tutelage.__path__]
+    others = {Path(path).resolve() for path in installed} | {Path(os.__file__).resolve().parent}
     names = (
         getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
     )

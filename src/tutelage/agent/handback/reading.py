@@ -56,8 +56,8 @@ class Material:
         for branch in (branch for draft in self.drafts for branch in draft.branches):
             found += [n for cs in branch.conclusions for c in cs for n in (c.condition, c.value)]
             for atom in atoms_of(branch.condition):
-                is_fact = isinstance(atom, Fact)
-                quantities += [atom.quantity] if is_fact else [q for _, q in atom.terms]
+                terms = [(1.0, atom.quantity)] if isinstance(atom, Fact) else atom.terms
+                quantities += [quantity for _, quantity in terms]
         return list(dict.fromkeys([*found, *(node for q in quantities for node in q.nodes)]))
 
 
@@ -65,7 +65,7 @@ def material_of(book: Book) -> Material:
     study = _Study(book)
     drafts = [study.draft(rule) for rule in book.rules if not rule.is_function]
     names = list(study.names().values())
-    unordered = np.repeat(*zip(*((f.categorical, f.size) for f in book.schema.fields), strict=True))
+    unordered = [field.categorical for field in book.schema.fields for _ in range(field.size)]
     numbers = [name for name in names if not name.nodes[0].is_condition]
     labels = [q for q in numbers if q.nodes[0].op == "obs" and unordered[q.nodes[0].data]]
     facts = [Fact(name) for name in names if name.nodes[0].is_condition] + study.phrases
@@ -114,7 +114,7 @@ class _Study:
             return whole
         families = list(self._scope.families.values())
         self._renamings = macros.expansions(statement, families, self._declared)
-        conditions = [test and self._formula(test) for test, _ in body.branches]
+        conditions = [self._formula(test) if test else None for test, _ in body.branches]
         single = (
             isinstance(then, syntax.Act) and len(then.steps) == 1 for _, then in body.branches
         )
@@ -125,7 +125,7 @@ class _Study:
         for (test, then), condition in zip(body.branches, conditions, strict=True):
             alone = replace(statement, body=replace(body, branches=[(None, then)]))
             said = [_votes(checked_rule(self._reader, alone, (r,), 0)) for r in self._renamings]
-            place = test and slice(test.span.start, test.span.end)
+            place = slice(test.span.start, test.span.end) if test else None
             branches.append(Branch(condition or TRUE, tuple(said), condition, place))
         return Draft(tuple(branches), rule)
 

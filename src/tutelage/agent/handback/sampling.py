@@ -73,8 +73,9 @@ class Sampler:
 
     def arena(self, rules: Counsel | None, seeds: Stream) -> Arena:
         arena = self._engine.arena(seeds, self._max_steps, learner=rules is None)
-        for player in arena.players if rules else ():
-            player.rewire(rules)
+        if rules:
+            for player in arena.players:
+                player.rewire(rules)
         return arena
 
     def as_written(self, seeds: Stream) -> Arena:

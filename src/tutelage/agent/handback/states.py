@@ -34,9 +34,8 @@ class States:
     costs: Doubles
 
     def values(self, quantity: Quantity) -> Doubles:
-        if len(quantity.nodes) == 1:
-            return self.table[self.rows[quantity.nodes[0]]][None]
-        return self.table[[self.rows[node] for node in quantity.nodes]]
+        rows = [self.rows[node] for node in quantity.nodes]
+        return self.table[rows] if len(rows) > 1 else self.table[rows[0] : rows[0] + 1]
 
     def no_votes(self) -> Tally:
         return np.zeros((3, *self.allowed.shape), np.int32)
@@ -87,7 +86,6 @@ def states_of(
     kept = rng.random(len(chances)) < chances
     costs = costs[:, kept] / chances[kept]
     rows = {node: row for row, node in enumerate(nodes)}
-    arrays = map(np.ascontiguousarray, (table[:, kept], allowed[:, kept], costs))
-    states = States(schema, rows, *arrays)
+    states = States(schema, rows, table[:, kept].copy(), allowed[:, kept].copy(), costs.copy())
     states.costs[:] /= states.regrets(states.no_votes()).sum() or 1.0
     return states

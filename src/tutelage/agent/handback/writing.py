@@ -5,7 +5,7 @@ from itertools import count
 
 from tutelage.agent.handback.drafts import Draft
 from tutelage.agent.handback.formulas import TRUE
-from tutelage.agent.handback.results import Handback, Revised
+from tutelage.agent.handback.results import Handback, Revised, Status
 from tutelage.agent.results import Score
 from tutelage.language import Book, Rule
 from tutelage.language.computed import Computed
@@ -40,7 +40,9 @@ def _revised(rule: Rule, draft: Draft) -> Revised:
         if branch.place and branch.condition != branch.written:
             before, after = text[: branch.place.start].rstrip(" "), text[branch.place.stop :]
             text = f"{before} {branch.condition} {after.lstrip(' ')}"
-    status = "constraint" if rule.is_constraint else "kept" if text == rule.written else "refined"
+    status: Status = (
+        "constraint" if rule.is_constraint else "kept" if text == rule.written else "refined"
+    )
     return Revised(rule.label, status, rule.written, text)
 
 
