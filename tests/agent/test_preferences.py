@@ -37,3 +37,17 @@ def test_check_accepts_a_settled_conflict_and_names_a_rule_without_a_say():
     assert "never applied" in idle
     assert weak.startswith("`weak`")
     assert "never had a say" in weak
+
+
+@pytest.mark.parametrize(("learner", "steps", "high"), [("guided", 2000, 4), ("ppo", 4500, 10)])
+def test_a_confident_rule_takes_longer_to_overrule(learner, steps, high):
+    def obedience(agent):
+        return np.mean(agent.predict(STATES[STATES[:, 1] > 0])[0] == 2)
+
+    wrong = "IF obs[1] > 0 THEN 2 END CONFIDENCE"
+    guess, sure = (Agent(Drift, learner=learner, advice=f"{wrong} {c}") for c in (0.5, high))
+    for agent in (guess, sure):
+        agent.learn(steps)
+    assert obedience(guess) < 0.1 < 0.5 < obedience(sure)
+    sure.learn(5 * steps)
+    assert obedience(sure) < 0.1

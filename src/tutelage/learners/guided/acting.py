@@ -22,7 +22,7 @@ from tutelage.learners.guided.curiosity import (
     tries,
     visit,
 )
-from tutelage.learners.guided.replay import TERMINAL, append, encode_sparsely
+from tutelage.learners.guided.replay import TERMINAL, append, earned, encode_sparsely, note_bonuses
 from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
 from tutelage.learners.guided.update import GAP_KEPT, best_output, update, waning
 from tutelage.learners.parameters import WEIGHTS
@@ -69,9 +69,11 @@ def observe(
     for component in range(len(action)):
         replay.actions[row, component] = action[component]
     replay.rewards[row] = reward
+    note_bonuses(replay, row, percept.reading)
+    seen = earned(replay, row)
 
-    first_reward = reward != 0 and reward_unit(curiosity) == 0
-    note_reward(curiosity, lane, reward)
+    first_reward = seen != 0 and reward_unit(curiosity) == 0
+    note_reward(curiosity, lane, seen)
     if first_reward:  # values were made of bonuses alone, which only now have a unit
         state.critic.scale[CENTRE] *= reward_unit(curiosity)
         state.critic.scale[SPREAD] *= reward_unit(curiosity)

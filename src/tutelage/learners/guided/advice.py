@@ -49,10 +49,15 @@ def rank(ballot: Ballot, slot: int, weight: int) -> int:
 
 @kernel
 def insist(ballot: Ballot, leading: bool) -> None:
-    """Let the votes that have strength left decide the best action, or let none."""
+    """Let the votes that have strength left decide the best action, or only the confident ones.
+
+    A rule of more than ordinary confidence insists until the critic has worn that surplus away.
+    """
     weights = ballot.parameters[WEIGHTS]
     for vote in range(len(ballot.votes.unit)):
-        weights[2 * vote + INSISTENCE] = leading and weights[2 * vote + STRENGTH] > 0
+        strength = weights[2 * vote + STRENGTH]
+        is_sure = min(strength, ballot.votes.confidence[vote]) > 1
+        weights[2 * vote + INSISTENCE] = is_sure or (leading and strength > 0)
 
 
 @internal

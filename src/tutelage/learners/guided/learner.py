@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from tutelage.circuit.layout import NEVER
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners import network
@@ -45,7 +44,7 @@ class Guided:
     def advise(self, wiring: Wiring) -> None:
         """Take on changed advice. Remembered steps stay, without the features that are new."""
         old, encoding = self.state, self._encoding
-        refinement, voting = self._refinement, self._voting
+        refinement, voting, payers = self._refinement, self._voting, self._payers
         self.state = new = old._replace(**self._build(wiring))
         self._encoding.inherit(encoding)
         self._refinement.inherit(refinement)
@@ -61,7 +60,10 @@ class Guided:
         keys = encoding.entry_keys, self._encoding.entry_keys
         carry(old.replay.offsets, new.replay.offsets, *keys, axis=1)
         carry(old.replay.origin, new.replay.origin, *keys)
-        kept = old.replay._replace(offsets=new.replay.offsets, origin=new.replay.origin)
+        carry(old.replay.bonuses, new.replay.bonuses, payers, self._payers, axis=1)
+        carry(old.replay.bonus_weights, new.replay.bonus_weights, payers, self._payers)
+        resized = ("offsets", "origin", "bonuses", "bonus_weights")
+        kept = old.replay._replace(**{name: getattr(new.replay, name) for name in resized})
         self.state = new._replace(replay=kept)
         self._welcome(wiring)
 
@@ -80,10 +82,9 @@ class Guided:
         overwrite(own, arrays, self._check_indices)
 
     def _welcome(self, wiring: Wiring) -> None:
-        """Put the advice on trial afresh, if it suggests anything that it did not before."""
-        kinds = wiring.circuit.votes.kind
-        keys = {key for key, kind in zip(wiring.vote_keys, kinds, strict=True) if kind != NEVER}
-        if keys - self._suggestions:
+        """Put the advice on trial afresh, if what it suggests has changed."""
+        keys = {rule.identity for rule in wiring.book.rules if rule.is_suggestion}
+        if keys and keys != self._suggestions:
             trust.renew(self.state.trust)
         self._suggestions = keys
 
@@ -93,6 +94,7 @@ class Guided:
         self._encoding = encoding = Encoding(schema, wiring)
         self._refinement = Refinement(wiring, encoding)
         self._voting = Voting(wiring, first_slots)
+        self._payers = [wiring.book.rules[rule].identity for rule in wiring.circuit.bonuses.rules]
         encoder, slots, recalled = encoding.encoder, first_slots[-1], LESSON + STRETCH + 1
         entries, amounts, labels = (
             len(encoding.entry_keys),
@@ -106,7 +108,9 @@ class Guided:
             "conditions": self._refinement.conditions,
             "ballot": self._voting.ballot,
             "critic": critic.new_critic(encoding, first_slots, self._settings.hidden, BATCH),
-            "replay": replay.new_replay(rows, entries, slots, len(schema.components), self._lanes),
+            "replay": replay.new_replay(
+                rows, entries, slots, len(schema.components), self._lanes, len(self._payers)
+            ),
             "lesson": Lesson(
                 rows=np.zeros(recalled, np.int64),
                 last=np.zeros(recalled, bool),
@@ -131,7 +135,7 @@ class Guided:
     def _lasting(self, used: int) -> Arrays:
         """Views of all that one call leaves for the next, with the replay's first `used` rows."""
         state = self.state
-        whole = ("origin", "latest", "written")
+        whole = ("origin", "latest", "written", "bonus_weights")
         return {
             **self._encoding.arrays(),
             **self._refinement.arrays(),
@@ -139,6 +143,7 @@ class Guided:
             **{
                 f"replay.{name}": array if name in whole else array[:used]
                 for name, array in state.replay._asdict().items()
+                if self._payers or not name.startswith("bonus")
             },
             **{f"curiosity.{name}": array for name, array in state.curiosity._asdict().items()},
             **{f"trust.{name}": array for name, array in state.trust._asdict().items()},

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tutelage.arrays import Bools, Doubles, Ints, Singles
+from tutelage.circuit.layout import AMOUNT, WEIGHT, Reading
 from tutelage.jit import kernel
 from tutelage.learners.encoder import Encoder, Labels, encode
 
@@ -30,7 +31,9 @@ class Replay(NamedTuple):
     marks: Ints  # equal for equal states
     cells: Indices  # equal for nearby states
     actions: Indices
-    rewards: Doubles
+    rewards: Doubles  # the environment's own
+    bonuses: Singles  # a column for each rule with REWARD or PUNISH, so that it can be taken back
+    bonus_weights: Doubles  # how much of each column still counts
     following: Indices
     latest: Ints  # per lane, the row of its newest state, or -1 between episodes
     written: Ints  # how many rows ever were
@@ -42,7 +45,9 @@ def capacity(most: int, entries: int, slots: int, lanes: int) -> int:
     return max(min(most, affordable), 16 * lanes)
 
 
-def new_replay(rows: int, entries: int, slots: int, components: int, lanes: int) -> Replay:
+def new_replay(
+    rows: int, entries: int, slots: int, components: int, lanes: int, bonuses: int
+) -> Replay:
     # `full` touches its pages, so memory does not creep up as the ring fills.
     return Replay(
         offsets=np.full((rows, entries), np.nan, np.float32),
@@ -52,6 +57,8 @@ def new_replay(rows: int, entries: int, slots: int, components: int, lanes: int)
         cells=np.full(rows, 0, np.int32),
         actions=np.full((rows, components), 0, np.int32),
         rewards=np.full(rows, 0.0),
+        bonuses=np.full((rows, bonuses), 0, np.float32),
+        bonus_weights=np.zeros(bonuses),
         following=np.full(rows, UNKNOWN, np.int32),
         latest=np.full(lanes, -1),
         written=np.zeros(1, np.int64),
@@ -74,6 +81,22 @@ def append(replay: Replay, lane: int, entries: Doubles, allowed: Bools) -> int:
         replay.following[replay.latest[lane]] = row
     replay.latest[lane] = row
     return row
+
+
+@kernel
+def note_bonuses(replay: Replay, row: int, reading: Reading) -> None:
+    for column in range(len(replay.bonus_weights)):
+        replay.bonuses[row, column] = reading.bonuses[AMOUNT, column]
+        replay.bonus_weights[column] = reading.bonuses[WEIGHT, column]
+
+
+@kernel
+def earned(replay: Replay, row: int) -> float:
+    """A step's reward, with what is left by now of the bonuses that advice gave it."""
+    total: float = replay.rewards[row]
+    for column in range(len(replay.bonus_weights)):
+        total += replay.bonus_weights[column] * replay.bonuses[row, column]
+    return total
 
 
 @kernel

@@ -22,7 +22,7 @@ from tutelage.learners.guided.critic import (
     update_average,
 )
 from tutelage.learners.guided.curiosity import bonus, is_predictable, reward_offset, reward_unit
-from tutelage.learners.guided.replay import TERMINAL, Replay, encode_sparsely, recall
+from tutelage.learners.guided.replay import TERMINAL, Replay, earned, encode_sparsely, recall
 from tutelage.learners.guided.state import BATCH, LESSON, NETWORK_STEPS, STEPS, STRETCH, State
 from tutelage.learners.parameters import WEIGHTS, adam
 from tutelage.linking import internal
@@ -111,7 +111,7 @@ def _find_targets(state: State, size: int) -> int:
             ahead = value
             continue
         shortfall = best - _output_of(outputs, replay, row)
-        target, following = replay.rewards[row], replay.following[row]
+        target, following = earned(replay, row), replay.following[row]
         if following != TERMINAL:
             target += bonus(state.curiosity, replay.cells[following]) + tuning.discount * ahead
         elif reward_unit(state.curiosity) == 0:
@@ -168,7 +168,7 @@ def _loop_loss(replay: Replay, row: int, value: float, discount: float) -> float
     """
     gained, worth, at = 0.0, 1.0, row
     for step in range(1, _LOOP_STEPS + 1):
-        gained += worth * replay.rewards[at]
+        gained += worth * earned(replay, at)
         worth *= discount
         at = replay.following[at]
         if at < 0:
