@@ -143,6 +143,19 @@ def test_one_that_cannot_be_copied_shows_a_training_episode():
     assert (paid, agent.eval_steps) == (agent.episodes["return"][0], 0)
 
 
+def test_of_several_environments_it_plays_one_more_or_else_shows_the_first():
+    made = tutelage.Agent("tutelage/Pengo-v0", envs=2).spectator()
+    assert (made.override, made.step().picture.ndim) == (None, 3)
+
+    agent = tutelage.Agent(gymnasium.make_vec("CartPole-v1", 3, "sync"))
+    spectator = agent.spectator()
+    spectator.step()
+    agent.learn(300, override=spectator.override)
+    steps = [moment.step for moment in iter(spectator.step, None)]
+    assert steps == list(range(len(steps)))
+    assert len(steps) in agent.episodes["length"]
+
+
 def test_a_fault_ends_the_watched_episode_and_not_the_watching():
     spectator = tutelage.Agent(Dice, advice="IF 1 / obs > 0 THEN 1 END").spectator()
     assert "division by zero" in spectator.step().ending

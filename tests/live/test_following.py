@@ -94,6 +94,14 @@ def test_an_editor_may_save_by_renaming(file, caplog):
     assert "Cannot read" in caplog.text
 
 
+def test_other_line_endings_and_comments_are_no_change(file):
+    rules = CATCH + LEAN.replace(" THEN", "\nTHEN")
+    following = Following(file, rules)
+    file.write_bytes(f"\ufeff# été\n{rules}".replace("\n", "\r\n").encode())
+    following.wait()
+    assert len(following.agent.history) == 1
+
+
 def test_advice_from_elsewhere_is_neither_forgotten_nor_undone(file):
     following = Following(file, CATCH)
     following.agent.advise(f"FORGET catch; {LEAN}")

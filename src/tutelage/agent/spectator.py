@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from tutelage.agent import advisers, planning
@@ -25,7 +26,6 @@ from tutelage.errors import TutelageError
 from tutelage.learners.base import TERMINATED, Percept
 from tutelage.plans.layout import Halt
 from tutelage.worlds import UserCodeError, World
-from tutelage.worlds.vector import VectorWorld
 
 _MODES = ("rgb_array", "ansi")
 _MOST_REHEARSED = 20  # rules
@@ -136,15 +136,17 @@ class Spectator:
 
     def _open(self) -> World | None:
         world, functions = self._engine.world, self._engine.counsel.functions
-        if isinstance(world, VectorWorld) or advisers.copies(functions) is None:
+        is_vector = isinstance(world.env, VectorEnv) and not world.single
+        if is_vector or advisers.copies(functions) is None:
             return None
+        copy = world.single or world.copy
         for mode in _MODES:
             if mode in world.env.metadata.get("render_modes", ()):
                 try:
-                    return world.copy(render_mode=mode)
+                    return copy(render_mode=mode)
                 except (TutelageError, UserCodeError) as error:
                     self.notice = f"There is no picture. {error}"
-        return world.copy()
+        return copy()
 
     @contextmanager
     def _own_randomness(self) -> Iterator[None]:

@@ -60,6 +60,7 @@ def open_world(
             world = _multiplied(
                 world, partial(_remade, env, arguments | changes), envs, ignore_mask
             )
+            world.single = lambda **more: open_world(env, arguments | more, ignore_mask)
         world.remake = remake
         return world
 

@@ -43,6 +43,7 @@ class World(ABC):
             starting a lane anew: that step ignores the lane's action and is no transition.
         masked: Whether the environment has given a mask that is honoured.
         compiled: None, or the functions and arrays by which a compiled loop can step this world.
+        single: If its lanes are copies that were made for it, makes a world of one more such copy.
         notices: What the user should be told once.
     """
 
@@ -61,6 +62,7 @@ class World(ABC):
         self.env_id: str | None = None
         self.time_limit = time_limit(env)
         self.remake: Callable[..., World | None] | None = None
+        self.single: Callable[..., World] | None = None
         self.spaces_description = describe_spaces(observation_space, action_space)
         self.codec = Codec(self.spaces_description)
         self.notices = list(self.codec.notices)
