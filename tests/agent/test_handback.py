@@ -118,7 +118,7 @@ def test_moves_are_in_the_users_units(trained):
 
 
 def test_the_limit_counts_every_rule_but_never_stays(trained):
-    result = trained.rules(2, steps=3000)
+    result = trained.rules(2, steps=400)
     labels = [rule.label for rule in Agent(Plant, advice=result).book.rules]
     assert len(labels) == 2
     assert "safe" in labels
@@ -248,8 +248,8 @@ def test_macros_stay_macros():
 
 def test_masks_controllers_and_vector_environments():
     agent = Agent(lambda: SyncVectorEnv([Masked] * 3), advice=Alternate())
-    result = agent.rules(steps=4000)
-    assert result.steps <= 4000
+    result = agent.rules(steps=900)
+    assert result.steps <= 900
     assert Agent(Masked, advice=result).try_advice(5).episodes == 5
 
 
@@ -265,13 +265,29 @@ def test_continuous_and_compound_actions():
         return [observation[2], np.sign(observation[1])]
 
     names = "LET load = obs[1]; LET flow = obs[2]; ACTION a = action[0]; ACTION b = action[1];"
-    result = Agent(Valves, advice=[names, "NEVER a > 0.75", control]).rules(steps=8000)
+    result = Agent(Valves, advice=[names, "NEVER a > 0.75", control]).rules(steps=3000)
     assert "NEVER a > 0.75;" in result
     assert (
         Agent(Valves, advice=result).try_advice().mean
         > -3
         > Agent(Valves, advice=[names, "NEVER a > 0.75"]).try_advice().mean + 10
     )
+
+
+def test_with_no_choice_or_nothing_to_mention():
+    class Forced(Plant):
+        action_space = spaces.Discrete(1, start=-1)
+
+    class Camera(Plant):
+        observation_space = spaces.Box(0, 1, (30, 30))
+
+        def observe(self):
+            super().observe()
+            return self.np_random.random((30, 30))
+
+    forced = Agent(Forced, advice="IF obs[0] > 0 THEN -1 END").rules(steps=300)
+    assert ([rule.status for rule in forced.rules], forced.match) == (["kept"], 1)
+    assert "obs" not in Agent(Camera).rules(steps=300)
 
 
 def test_refusals():

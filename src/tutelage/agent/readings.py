@@ -75,7 +75,7 @@ def _numbers(info: dict[Any, Any]) -> dict[Any, Any]:
 
 
 @dataclass(frozen=True)
-class _Probed(Counsel):
+class Probed(Counsel):
     """Advice wired so that a reading also holds the value of each probe."""
 
     probes: tuple[Node, ...] = ()
@@ -91,7 +91,7 @@ class Gauges:
     def __init__(self, codec: Codec, book: Book):
         named = dict(_named(book))
         probes = tuple(node for nodes in named.values() for node in nodes.flat)
-        self.player = Rereader(codec, _Probed(book, probes=probes))
+        self.player = Rereader(codec, Probed(book, probes=probes))
         place = np.vectorize(self.player.wiring.sensors.__getitem__, otypes=[np.int64])
         self._named = {name: place(nodes) for name, nodes in named.items()}
         self._conditions = {n for n, nodes in named.items() if nodes.flat[0].is_condition}

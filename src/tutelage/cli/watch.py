@@ -40,6 +40,7 @@ def watch(
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
     ignore_mask: options.IgnoreMask = False,
+    envs: options.Envs = None,
 ) -> None:
     """Watch an agent in the browser while it trains, and advise it there.
 
@@ -50,10 +51,10 @@ def watch(
     from tutelage.live.studio import Studio
 
     is_run = Path(subject).is_dir()
-    if is_run and (plan or seed or out or learner or settings or ignore_mask):
+    if is_run and (plan or seed or out or learner or settings or ignore_mask or envs):
         raise TutelageError(
-            f"{subject} is a run, which keeps its own plan, seed, folder, learner, settings and "
-            "mask. Leave out those flags, or name an environment."
+            f"{subject} is a run, which keeps its own plan, seed, folder, learner, settings, "
+            "mask and number of environments. Leave out those flags, or name an environment."
         )
     if env and not is_run:
         raise TutelageError(f"--env goes with a run, and {subject} is no folder. Check the path.")
@@ -62,7 +63,7 @@ def watch(
         agents.saved_agent(Path(subject), env, env_args, pieces, context.obj)
         if is_run
         else agents.new_agent(
-            subject, pieces, out, plan, seed, learner, settings, env_args, ignore_mask
+            subject, pieces, out, plan, seed, learner, settings, env_args, ignore_mask, envs
         )
     )
     with opening as agent, Server(port) as server:

@@ -2,8 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,24 +10,13 @@ from tutelage.agent.engine import Engine
 from tutelage.agent.kernels import FINE, commit, exploit, obey, wander
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
+from tutelage.agent.readings import Probed
 from tutelage.arrays import Doubles
-from tutelage.circuit.wiring import Wiring, wire
 from tutelage.draws import Stream, new_stream
 from tutelage.language.nodes import Node
 
 _MOST_RECORDS = 2000  # from one arena
 _MOST_NUMBERS = 2_000_000
-
-
-@dataclass(frozen=True)
-class _Probed(Counsel):
-    """Advice that also works out `probes`, which the learner must not see."""
-
-    probes: tuple[Node, ...] = ()
-
-    @cached_property
-    def wiring(self) -> Wiring:
-        return wire(self.book, self.probes)
 
 
 class _Follower:
@@ -67,7 +54,7 @@ class Sampler:
 
     def __init__(self, engine: Engine, nodes: Sequence[Node], max_steps: int | None):
         self._engine, self._max_steps = engine, max_steps
-        self._probed = _Probed(engine.counsel.book, probes=tuple(nodes))
+        self._probed = Probed(engine.counsel.book, probes=tuple(nodes))
         self._registers = np.array([self._probed.wiring.sensors[node] for node in nodes], np.int64)
         self._samples: list[_Sample] = []
 
