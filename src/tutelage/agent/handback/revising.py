@@ -102,8 +102,6 @@ class Revision:
         self._tally = others + best.tally(states)
 
     def _edits(self, draft: Draft, others: Tally) -> Iterator[Draft]:
-        if draft.is_fixed or (draft.overruled and draft.crowded_out):
-            return
         yield replace(draft, overruled=not draft.overruled)
         for index in draft.revisable:
             branch, gains = draft.branches[index], draft.gains(index, others, self._states)
@@ -165,7 +163,9 @@ class Revision:
 
     def _revise(self, indices: Iterable[int]) -> None:
         for index in indices:
-            self._choose(index, self._edits(self.drafts[index], self._without(self.drafts[index])))
+            draft = self.drafts[index]
+            if not (draft.is_fixed or (draft.overruled and draft.crowded_out)):
+                self._choose(index, self._edits(draft, self._without(draft)))
 
     def _extend(self, mood: str) -> None:
         """Add rules on the slots where there is most to gain."""
