@@ -1,7 +1,9 @@
 """All the advice that an agent has had, and the advice that waits for a later step."""
 
+import gc
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -19,6 +21,18 @@ if TYPE_CHECKING:
     from tutelage.plans.plan import Plan
 
 AnyAdvice = str | os.PathLike[str] | Adviser
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which would search a growing book again and again in vain."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,7 @@ class Advice:
     suggestions: bool = True
     shapes: dict[str, list[int]] | None = field(default=None, hash=False)
 
+    @_uncollected()
     def added_to(self, book: Book) -> Book:
         if self.label is not None and self.shapes:
             shapes = tuple((name, tuple(shape)) for name, shape in sorted(self.shapes.items()))
@@ -61,6 +76,7 @@ class Counsel:
     plan: "Plan | None" = None
 
     @cached_property
+    @_uncollected()
     def wiring(self) -> Wiring:
         return wire(self.book, self.plan.sensors if self.plan else ())
 
