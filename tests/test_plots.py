@@ -1,10 +1,11 @@
 import pytest
 
 from tutelage import plots
+from tutelage.runs.episodes import binned
 
 
 def test_binning_averages_within_equal_spans_and_skips_empty_ones():
-    steps, returns = plots.binned([10, 20, 90, 100], [1, 3, 5, 9], points=4)
+    steps, returns = binned([10, 20, 90, 100], [1, 3, 5, 9], points=4)
     assert (list(steps), list(returns)) == ([15, 95], [2, 7])
 
 

@@ -12,8 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
-from tutelage.arrays import Doubles
-
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 GREY = "#666666"
@@ -42,18 +40,6 @@ def label_curves(axes: Axes, title: str, ylabel: str = "return per episode") -> 
     if axes.get_legend_handles_labels()[0]:
         for text in axes.legend(frameon=False).get_texts():
             text.set_parse_math(False)
-
-
-def binned(steps: ArrayLike, returns: ArrayLike, points: int = 100) -> tuple[Doubles, Doubles]:
-    """A curve of at most `points` points: the mean step and return within equal spans of steps."""
-    x, y = np.asarray(steps, dtype=float), np.asarray(returns, dtype=float)
-    if not len(x):
-        return x, y
-    bins = np.maximum(np.ceil(x / max(x.max(), 1) * points).astype(int), 1)
-    counts = np.bincount(bins)
-    filled = counts > 0
-    x_means, y_means = (np.bincount(bins, v)[filled] / counts[filled] for v in (x, y))
-    return x_means, y_means
 
 
 def draw_seeds(axes: Axes, curves: Sequence[Curve], label: str, color: str) -> None:

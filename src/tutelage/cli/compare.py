@@ -68,7 +68,6 @@ def compare(
 
     After an interruption, the same command goes on with the seeds that are left.
     """
-    from tutelage import plots
     from tutelage.runs.folder import SETUP
     from tutelage.studies import compare as study
 
@@ -98,6 +97,8 @@ def compare(
             )
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
+    from tutelage import plots  # only now, so that the workers start sooner
+
     # Named after its content, so that it never replaces the plot of another comparison.
     plot = folder / f"curves-{hashlib.sha256(repr(result).encode()).hexdigest()[:8]}.png"
     plots.save(result.figure(), plot)

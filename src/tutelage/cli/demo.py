@@ -89,7 +89,7 @@ def demo(steps: Steps = 30_000, seed: options.Seed = 0, as_json: options.Json = 
 def _standings(pair: Mapping[str, "Agent"]) -> Table:
     import numpy as np
 
-    from tutelage.plots import binned
+    from tutelage.runs.episodes import binned
 
     table = Table("", "steps", "recent return", "learning curve", box=None)
     table.columns[1].justify = table.columns[2].justify = "right"

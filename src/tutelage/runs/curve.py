@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from tutelage import plots
+from tutelage.runs.episodes import binned
 
 _MOST_DOTS = 3000
 _LONGEST_LABEL = 48
@@ -40,7 +41,7 @@ def draw_episodes(axes: Axes, episodes: NDArray[np.void], label: str, color: str
     """Draw training episodes as dots, under a line through their local means."""
     dots = episodes[:: 1 + len(episodes) // _MOST_DOTS]
     axes.scatter(dots["step"], dots["return"], s=7, color=color, alpha=0.25, linewidths=0)
-    line = plots.binned(
+    line = binned(
         episodes["step"], episodes["return"], points=int(np.clip(len(episodes) // 5, 10, 60))
     )
     axes.plot(*line, color=color, linewidth=2, label=label)

@@ -9,7 +9,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from tutelage.arrays import Doubles
 
 _COLUMNS = np.dtype([("step", np.int64), ("return", np.float64), ("length", np.int64)])
 _HEADER = b"step,return,length\n"
@@ -22,6 +24,18 @@ def training_return(episodes: NDArray[np.void]) -> float | None:
     if not len(episodes):
         return None
     return float(np.average(episodes["return"], weights=episodes["length"]))
+
+
+def binned(steps: ArrayLike, returns: ArrayLike, points: int = 100) -> tuple[Doubles, Doubles]:
+    """A curve of at most `points` points: the mean step and return within equal spans of steps."""
+    x, y = np.asarray(steps, dtype=float), np.asarray(returns, dtype=float)
+    if not len(x):
+        return x, y
+    bins = np.maximum(np.ceil(x / max(x.max(), 1) * points).astype(int), 1)
+    counts = np.bincount(bins)
+    filled = counts > 0
+    x_means, y_means = (np.bincount(bins, v)[filled] / counts[filled] for v in (x, y))
+    return x_means, y_means
 
 
 class EpisodeLog:

@@ -1,32 +1,22 @@
 """Train with and without advice over many seeds."""
 
-import hashlib
-import inspect
-import logging
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import cloudpickle
 import gymnasium
 
-import tutelage
-from tutelage import Agent, plots
 from tutelage.agent.schedules import FIRST_CHECK
-from tutelage.agent.setup import PlanText, read_plan
+from tutelage.agent.setup import read_plan
 from tutelage.errors import TutelageError
-from tutelage.learners.sharsha.settings import Settings
-from tutelage.runs.episodes import training_return
-from tutelage.studies.comparison import Comparison, Trial
 from tutelage.studies.jobs import run_jobs
 from tutelage.studies.sources import Source
-from tutelage.worlds import names_object
+from tutelage.studies.trial import Study, quiet, resolved
 
-_CURVE_POINTS = 50
+if TYPE_CHECKING:
+    from tutelage.studies.comparison import Comparison
 
 
 def compare(
@@ -45,7 +35,7 @@ def compare(
     cluster: str | None = None,
     send: Sequence[str | Path] = (),
     **options: Any,
-) -> Comparison:
+) -> "Comparison":
     """Train each seed for `steps` with the advice, and with only its declarations and NEVER rules.
 
     Args:
@@ -75,7 +65,7 @@ def compare(
         )
     pieces = advice if isinstance(advice, list | tuple) else [advice]
     written = None if plan is None else read_plan(plan)
-    study = _Study(env, tuple(map(Source.of, pieces)), written, options, Path.cwd())
+    study = Study(env, tuple(map(Source.of, pieces)), written, options, Path.cwd())
     # Mistakes surface here, once, and not in every worker.
     with study.agent(seeds[0], advised=True) as agent:
         if not (agent.history or written):
@@ -92,9 +82,15 @@ def compare(
 
     def warm() -> None:
         for advised in (True, False) if written else (True,):
-            with _quiet(), study.agent(seeds[0], advised) as agent:
+            with quiet(), study.agent(seeds[0], advised) as agent:
                 agent.learn(1)
                 agent.evaluate(1, max_steps=1)
+
+    def note(done: int, total: int) -> None:
+        if progress:
+            progress(done, total)
+        if done:  # Statistics and plots are slow to import, and by now no worker waits for that.
+            import_module("tutelage.studies.comparison")
 
     jobs = [{"seed": seed, "advised": arm, **shared} for seed in seeds for arm in (True, False)]
     with TemporaryDirectory() as scratch:
@@ -104,140 +100,12 @@ def compare(
             Path(out or scratch),
             workers=workers,
             warm=warm,
-            progress=progress,
+            progress=note,
             cluster=cluster,
-            send=[*map(_resolved, study.named_files()), *map(Path, send)],
+            send=[*map(resolved, study.named_files()), *map(Path, send)],
         )
+    from tutelage.studies.comparison import Comparison, Trial
+
     trials = [Trial(**result) for result in results]
     subject = "plan" if written else "advice"
     return Comparison(title, steps, target, trials[0::2], trials[1::2], subject)
-
-
-@dataclass(frozen=True)
-class _Study:
-    """What every trial shares. It is sent to the workers."""
-
-    env: Any
-    advice: tuple[Source, ...]
-    plan: PlanText | None
-    options: Mapping[str, Any]
-    directory: Path  # where relative paths start; a reused worker may be elsewhere
-
-    @contextmanager
-    def agent(self, seed: int, advised: bool) -> Iterator[Agent]:
-        with chdir(self.directory), Agent(self.env, seed=seed, **self._arguments(advised)) as agent:
-            for source in () if agent.plan else self.advice:
-                agent.advise(source.load(), source=source.name)
-            if not advised:
-                # Last, because a later file may edit an earlier one, or rest a NEVER on its terms.
-                agent.advise("", suggestions=False)
-            yield agent
-
-    def portable(self) -> "_Study":
-        """The same study, for a machine that has copies of its files in another place."""
-
-        def relative(reference: str) -> str:
-            file, _, name = reference.rpartition(":")
-            return f"{os.path.relpath(_resolved(file), self.directory)}:{name}"
-
-        named = isinstance(self.env, str) and names_object(self.env)
-        advice = tuple(
-            s._replace(content=Path(relative(str(s.content)))) if isinstance(s.content, Path) else s
-            for s in self.advice
-        )
-        env = relative(self.env) if named else self.env
-        return replace(self, env=env, advice=advice, directory=Path())
-
-    def _arguments(self, advised: bool) -> dict[str, Any]:
-        if not self.plan:
-            return dict(self.options)
-        own = {field.name for field in fields(Settings)}
-        if not advised:
-            return {k: v for k, v in self.options.items() if k == "discount" or k not in own}
-        kept = {k: v for k, v in self.options.items() if k in {*own, "env_args", "ignore_mask"}}
-        advice = {s.name or f"advice {n}": s.load() for n, s in enumerate(self.advice, 1)}
-        return kept | {"advice": advice, "plan": self.plan}
-
-    def trial(
-        self,
-        seed: int,
-        advised: bool,
-        study: str,
-        files: Mapping[str, str],
-        steps: int,
-        target: float | None,
-        episodes: int,
-        schedule: Literal["thrifty", "suite"],
-    ) -> dict[str, Any]:
-        """One job. Its `study` only tells it from the jobs of other studies."""
-        with _quiet(), self.agent(seed, advised) as agent:
-            for file, digest in self.named_files().items():
-                if digest not in files.values():
-                    raise TutelageError(f"{file} changed during the comparison. Start it again.")
-            outcome = agent.learn(steps, target=target, eval_schedule=schedule)
-            agent.learn(max(0, steps - agent.steps))
-            log = agent.episodes
-            curve = plots.binned(log["step"], log["return"], _CURVE_POINTS)
-            return {
-                "steps_to_target": outcome.steps if outcome.reached else None,
-                "training_return": training_return(log),
-                "final_return": agent.evaluate(episodes).mean,
-                "curve": [values.tolist() for values in curve],
-            }
-
-    def named_files(self) -> dict[str, str]:
-        """A digest of each file named as `file.py:name`, since every trial reads those anew."""
-        names = [str(source.content) for source in self.advice if isinstance(source.content, Path)]
-        if isinstance(self.env, str) and names_object(self.env):
-            names.append(self.env)
-        files = [name.rpartition(":")[0] for name in names]
-        return {f: hashlib.sha256(Path(f).expanduser().read_bytes()).hexdigest() for f in files}
-
-    def fingerprint(self, agent: Agent) -> str:
-        """A digest of the advice, the settings and the files that define the objects in use."""
-        digest = hashlib.sha256()
-        contents = [source.content for source in self.advice]
-        for thing in filter(callable, (self.env, type(agent.world.env.unwrapped), *contents)):
-            digest.update(_defining_file(thing))
-        settings = (tutelage.__version__, agent.learner_name, repr(agent.settings))
-        for part in (
-            settings,
-            self.env,
-            *(self.plan or ())[:1],
-            *contents,
-            *sorted(self.options.items()),
-        ):
-            digest.update(_as_bytes(part))
-        return digest.hexdigest()
-
-
-def _resolved(file: str) -> Path:
-    return Path(file).expanduser().resolve()
-
-
-def _defining_file(thing: Any) -> bytes:
-    definition = thing if inspect.isroutine(thing) or inspect.isclass(thing) else type(thing)
-    file = Path(getattr(inspect.getmodule(definition), "__file__", None) or "")
-    return file.read_bytes() if file.is_file() else b""
-
-
-def _as_bytes(thing: Any) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(thing))
-    except Exception as error:
-        raise TutelageError(
-            f"{thing!r:.80} cannot be sent to other processes ({error}). Put it in a file, and "
-            "name it as file.py:name."
-        ) from None
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Hold back the notices that every seed would repeat."""
-    logger = logging.getLogger("tutelage")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
