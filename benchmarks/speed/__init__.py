@@ -1,0 +1,1 @@
+"""How fast Tutelage is beside its peers, and how its costs grow. See docs/speed.md."""
