@@ -13,6 +13,7 @@ from tutelage.learners.guided import trust
 from tutelage.learners.guided.advice import consult, insist, rank, refine
 from tutelage.learners.guided.critic import CENTRE, SPREAD, forward
 from tutelage.learners.guided.curiosity import (
+    appetite,
     forget_tries,
     mark_of,
     note_end,
@@ -22,6 +23,7 @@ from tutelage.learners.guided.curiosity import (
     tries,
     visit,
 )
+from tutelage.learners.guided.holding import held_slot
 from tutelage.learners.guided.replay import TERMINAL, append, earned, encode_sparsely, note_bonuses
 from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
 from tutelage.learners.guided.update import GAP_KEPT, best_output, update, waning
@@ -144,6 +146,11 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
     """One component of a training action: mostly the critic's choice among the best ranked."""
     guided = state.trust.spells[lane, trust.ARM] == trust.GUIDED
     first, end = state.ballot.first_slots[component], state.ballot.first_slots[component + 1]
+    steps, eagerness = state.counts[STEPS], appetite(state.curiosity)
+    held = held_slot(state.holds[lane], component, first, end, steps, eagerness, state.stream)
+    if not guided and first <= held < end and allowed[held]:
+        return held
+
     advantages, mark = state.scratch.outputs[0], state.replay.marks[row]
     best, best_rank, best_merit = -1, -3, -math.inf
     anything = options = all_tries = 0

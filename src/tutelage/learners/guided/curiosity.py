@@ -78,10 +78,16 @@ def visit(curiosity: Curiosity, amounts: Singles, labels: Labels, coarse: Ints) 
 
 
 @kernel
+def appetite(curiosity: Curiosity) -> float:
+    """A share that falls from 1 as episodes reach their ends."""
+    return 1 / (1 + float(curiosity.record[_SATED] / _PATIENCE) ** 2)
+
+
+@kernel
 def bonus(curiosity: Curiosity, cell: int) -> float:
     """What reaching `cell` is worth now, in the rewards' own units."""
-    appetite = 1 / (1 + float(curiosity.record[_SATED] / _PATIENCE) ** 2)
-    return (reward_unit(curiosity) or 1.0) * appetite / math.sqrt(max(curiosity.visits[cell], 1.0))
+    unit = reward_unit(curiosity) or 1.0
+    return unit * appetite(curiosity) / math.sqrt(max(curiosity.visits[cell], 1.0))
 
 
 @kernel

@@ -12,7 +12,7 @@ from tutelage.learners.base import Kernels, register
 from tutelage.learners.carry import Arrays, carry, overwrite
 from tutelage.learners.conditions import Refinement
 from tutelage.learners.encoder import Encoding
-from tutelage.learners.guided import acting, critic, curiosity, replay, settings, trust
+from tutelage.learners.guided import acting, critic, curiosity, holding, replay, settings, trust
 from tutelage.learners.guided.state import BATCH, LESSON, STRETCH, Lesson, Scratch, State, Tuning
 from tutelage.learners.parameters import WEIGHTS
 from tutelage.schema import Schema
@@ -33,6 +33,7 @@ class Guided:
         self.state: Any = State(
             tuning=Tuning(*(float(getattr(settings, name)) for name in Tuning._fields)),
             curiosity=curiosity.new_curiosity(lanes),
+            holds=holding.new_holds(schema, lanes),
             trust=trust.new_trust(lanes),
             counts=np.zeros(5, np.int64),
             stream=new_stream(seed),
@@ -101,13 +102,15 @@ class Guided:
             len(encoder.amounts),
             len(encoder.labels),
         )
-        rows = replay.capacity(self._settings.replay, schema.observation_size, slots, self._lanes)
+        rows = replay.capacity(self._settings.replay, encoder.observation_size, slots, self._lanes)
         return {
             "encoder": encoder,
             "unlabelled": np.flatnonzero(~np.isin(encoder.amounts, encoder.labels[:, 0])),
             "conditions": self._refinement.conditions,
             "ballot": self._voting.ballot,
-            "critic": critic.new_critic(encoding, first_slots, self._settings.hidden, BATCH),
+            "critic": critic.new_critic(
+                encoding, first_slots, self._settings.hidden, BATCH, schema.components
+            ),
             "replay": replay.new_replay(
                 rows, entries, slots, len(schema.components), self._lanes, len(self._payers)
             ),
@@ -147,6 +150,7 @@ class Guided:
             },
             **{f"curiosity.{name}": array for name, array in state.curiosity._asdict().items()},
             **{f"trust.{name}": array for name, array in state.trust._asdict().items()},
+            **({"holds": state.holds} if self._schema.continuous else {}),
             "critic.parameters": state.critic.network.parameters,
             "critic.average": state.critic.average,
             "critic.scale": state.critic.scale,

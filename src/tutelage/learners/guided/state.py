@@ -69,6 +69,7 @@ class State(NamedTuple):
     critic: Critic
     replay: Replay
     curiosity: Curiosity
+    holds: Ints  # per lane and component; see `holding`
     trust: Trust
     lesson: Lesson
     scratch: Scratch
