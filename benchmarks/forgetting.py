@@ -17,7 +17,7 @@ STRETCHES, STRETCH = 7, 2048
 
 STANDING = "IF An Enemy IS (Near AND ahead) THEN Moveback END"
 PASSING = """
-    REMEMBER seen_{n} = obs[0] WHEN obs[1] > {n} / 100;
+    REMEMBER seen_{n} = sum(obs) + {n} WHEN An Enemy IS Near;
     plan: IF A Food IS (Near AND dir) THEN MULTIACTION Movedir Movedir END END RESUME WITHIN 2;
     choice: IF seen_{n} > 0 THEN PREFER MoveEast OVER MoveWest END CONFIDENCE 2;
     fear: IF An Enemy IS NextTo THEN PUNISH 0.1 END;

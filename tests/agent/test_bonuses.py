@@ -81,6 +81,14 @@ def test_a_compiled_world_pays_as_a_python_one_does():
     assert compiled.usage()[0].applied > 0
 
 
+def test_a_plan_learns_its_choices_from_a_bonus():
+    names = "ACTION Left = 0; ACTION Middle = 1; ACTION Right = 2"
+    plan = "(choose () :means ((Left) (Middle) (Right)))"
+    agent = Agent(Doors, advice=[names, "IF obs[0] == 2 THEN REWARD 5 END"], plan=plan)
+    agent.learn(500)
+    assert door(agent) == 2
+
+
 def test_the_unadvised_arm_gets_no_bonus():
     agent = Agent(Doors, advice="IF obs[0] > 0 THEN REWARD 1 ELSE NEVER 0 END; PUNISH 1")
     agent.advise("", suggestions=False)
