@@ -1,3 +1,4 @@
+import copy
 import threading
 
 import numpy as np
@@ -31,6 +32,17 @@ def test_a_loaded_model_acts_as_it_did_and_trains_on(algorithm, tmp_path):
     env = dials(3)
     algorithm.load(tmp_path / "model", env, device="cpu").learn(96)
     assert {bool(obs[1] > 0) for obs, _, action, _ in logs(env) if action == 1} == {False}
+
+
+def test_a_copy_keeps_the_advice_and_shares_nothing():
+    model = small(dials())
+    model.advise("IF obs[0] > 0 THEN NEVER (0 OR 2) ELSE NEVER 1 END")
+    expected = best(model.learn(64))
+    twin = copy.deepcopy(model)
+    model.advise("FORGET rule_1")
+    assert best(twin) == expected != best(model)
+    steps = logs(twin.learn(64, reset_num_timesteps=False).get_env())
+    assert all((action == 1) == (obs[0] > 0) for obs, _, action, _ in steps)
 
 
 def test_advice_that_was_dropped_stays_dropped(tmp_path):

@@ -158,6 +158,21 @@ def test_each_lane_has_its_own_memory_and_info_across_calls_of_learn():
     assert starts  # an episode does not remember the one before
 
 
+def test_never_holds_after_the_training_environment_was_lent_to_an_evaluation():
+    model = small(dials(8), n_steps=4)
+    model.advise("IF obs[0] > 0 THEN NEVER (0 OR 2) ELSE NEVER 1 END")
+    for _ in range(2):
+        evaluate_policy(model.learn(32, reset_num_timesteps=False), model.get_env())
+    assert all((action == 1) == (obs[0] > 0) for obs, _, action, _ in logs(model.get_env()))
+
+
+def test_episodes_that_never_end_are_judged_in_parts(monkeypatch):
+    monkeypatch.setattr("tutelage.sb3.rollouts._LONGEST", 10)
+    model = small(dials(reward=pays_for_the_sign, length=None))
+    model.advise(WRONG)
+    assert not model.learn(192).follows_advice
+
+
 def test_a_bound_remembers_the_amount_that_was_executed():
     model = small(dials(actions=spaces.Box(-1, 1, (1,))))
     model.advise("ACTION push = action[0]; NEVER abs(push - previous(push)) > 0.1")

@@ -13,14 +13,14 @@ DISCRETE = spaces.Discrete(3)
 
 
 class Dial(gym.Env):
-    """Shows random numbers for five steps, and pays `reward(observation, action)`.
+    """Shows random numbers for `length` steps, and pays `reward(observation, action)`.
 
     `log` holds each step's observation, `info`, action, and place in its episode.
     """
 
-    def __init__(self, actions=DISCRETE, observations=LINE, reward=lambda obs, action: 0.0):
+    def __init__(self, actions=DISCRETE, observations=LINE, reward=lambda *_: 0.0, length=5):
         self.action_space, self.observation_space = actions, observations
-        self.reward, self.log = reward, []
+        self.reward, self.length, self.log = reward, length, []
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -34,7 +34,7 @@ class Dial(gym.Env):
         reward = float(self.reward(self.shown[0], action))
         self.time += 1
         observation, info = self._show()
-        return observation, reward, self.time == 5, False, info
+        return observation, reward, self.time == self.length, False, info
 
     def _show(self):
         self.shown = self.observation_space.sample(), {"due": self.np_random.integers(2, size=2)}

@@ -108,6 +108,10 @@ class Advised(OnPolicyAlgorithm):
             self.advice_functions = self._guide.counsel.functions
         super().save(path, exclude, include)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For copying and pickling, which must leave out the addresses that kernels are given."""
+        return vars(self) | {"_rollouts": None, "_predictor": None}
+
     def _setup_model(self) -> None:
         super()._setup_model()
         keep_raw(self._vec_normalize_env)
@@ -117,6 +121,8 @@ class Advised(OnPolicyAlgorithm):
             self._check(self.env)
 
     def _setup_learn(self, *args: Any, **kwargs: Any) -> tuple[int, BaseCallback]:
+        if self._rollouts and self._rollouts.was_borrowed and self._open_guide().forbids:
+            self._last_obs = None  # it is out of date, and NEVER must read the true state
         before = self._last_obs
         prepared = super()._setup_learn(*args, **kwargs)
         if self._last_obs is not before:  # the environment was reset

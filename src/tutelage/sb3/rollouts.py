@@ -1,5 +1,6 @@
 """Advice within Stable-Baselines3's own loop of collecting steps and training on them."""
 
+import operator
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -37,7 +38,8 @@ class Rollouts(VecEnvWrapper):
         self._lanes = Lanes(guide.codec, guide.counsel)
         self._lanes.resume([None] * self.num_envs)
         self._raw = guide.view.latest(env, model._last_obs)
-        self._infos = list(env.unwrapped.reset_infos)
+        self._base = env.unwrapped
+        self._infos = self._reset_infos = list(self._base.reset_infos)
         self._shift = ExitStack()
         self._offsets: list[Doubles] = []
         self._opinions: Opinions
@@ -48,6 +50,11 @@ class Rollouts(VecEnvWrapper):
         self._returns, self._lengths = np.zeros((2, self.num_envs))
         self._news = False  # whether an episode has ended since the trial was last judged
         self._seen: deque[tuple[Any, Opinions]] = deque(maxlen=1 + _LESSON_STATES // self.num_envs)
+
+    @property
+    def was_borrowed(self) -> bool:
+        """Whether something else has reset the environment since the last step."""
+        return any(map(operator.is_not, self._reset_infos, self._base.reset_infos))
 
     @contextmanager
     def collecting(self, callback: BaseCallback, steps: int) -> Iterator[BaseCallback]:
@@ -93,8 +100,9 @@ class Rollouts(VecEnvWrapper):
         self._raw, self._infos = self._guide.view.latest(self.venv, observations), list(infos)
         ended = dones.nonzero()[0].tolist()
         self._lanes.restart(ended)
+        self._reset_infos = list(self._base.reset_infos)
         for lane in ended:
-            self._infos[lane] = self.venv.unwrapped.reset_infos[lane]
+            self._infos[lane] = self._reset_infos[lane]
         normalizer = self._model.get_vec_normalize_env()
         self._score(normalizer.old_reward if normalizer else rewards, dones)
         return observations, rewards, dones, infos
