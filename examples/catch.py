@@ -67,5 +67,5 @@ if __name__ == "__main__":
     from stable_baselines3.common.evaluation import evaluate_policy
 
     model = train()
-    print("With the advice:", evaluate_policy(model, model.get_env(), 100)[0])
-    print("The network alone:", evaluate_policy(model.policy, model.get_env(), 100)[0])
+    print(model.advice_status)
+    print("Mean return:", evaluate_policy(model, model.get_env(), 100)[0])

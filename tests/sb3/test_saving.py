@@ -6,10 +6,11 @@ import pytest
 import stable_baselines3
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 
 from examples import catch
-from tests.sb3.toys import At, dials, logs, small
+from tests.sb3.toys import At, Hinted, dials, logs, small
 from tutelage import TutelageError
 from tutelage.sb3 import A2C, PPO, VecNormalize
 
@@ -43,15 +44,6 @@ def test_a_copy_keeps_the_advice_and_shares_nothing():
     assert best(twin) == expected != best(model)
     steps = logs(twin.learn(64, reset_num_timesteps=False).get_env())
     assert all((action == 1) == (obs[0] > 0) for obs, _, action, _ in steps)
-
-
-def test_advice_that_was_dropped_stays_dropped(tmp_path):
-    model = small(dials(reward=lambda obs, action: action != 1))
-    model.advise("IF TRUE THEN 1 END")
-    model.learn(192).save(tmp_path / "model")
-    loaded = PPO.load(tmp_path / "model", device="cpu")
-    assert not loaded.follows_advice
-    assert best(loaded) == best(model.policy)
 
 
 def test_a_model_of_the_original_takes_advice_once_it_has_an_environment(tmp_path):
@@ -105,7 +97,7 @@ def test_an_environment_that_rules_would_misread_is_refused(tmp_path):
 @needs_gpu
 def test_images_train_on_a_gpu_and_the_model_loads_on_a_cpu(tmp_path):
     model = catch.train(1024, device="cuda")
-    assert evaluate_policy(model.policy, model.get_env(), 40)[0] > 0.6
+    assert evaluate_policy(model, model.get_env(), 40)[0] > 0.8
     model.advise("IF paddle == 0 THEN NEVER 0 END")
     model.learn(256, reset_num_timesteps=False).save(tmp_path / "model")
 
@@ -120,6 +112,15 @@ def test_images_train_on_a_gpu_and_the_model_loads_on_a_cpu(tmp_path):
 
 @needs_gpu
 @pytest.mark.filterwarnings("ignore:You are trying to run")
+def test_kept_advice_trains_on_a_gpu():
+    model = small(make_vec_env(Hinted, 8), device="cuda")
+    model.advise('hint: IF info["due"][0] THEN 1 ELSE 0 END')
+    assert model.learn(1024).advice_status == {"hint": "kept"}
+    assert model.predict(STATES[0], deterministic=True, info={"due": [1, 0]})[0] == 1
+
+
+@needs_gpu
+@pytest.mark.filterwarnings("ignore:You are trying to run")
 @pytest.mark.parametrize("algorithm", [PPO, A2C])
 @pytest.mark.parametrize(
     "space", [spaces.MultiDiscrete([3, 2]), spaces.MultiBinary(2), spaces.Box(0, 2, (2,))], ids=str
@@ -127,10 +128,9 @@ def test_images_train_on_a_gpu_and_the_model_loads_on_a_cpu(tmp_path):
 def test_each_kind_of_action_takes_advice_midway_on_a_gpu(space, algorithm):
     env = VecNormalize(dials(actions=space, reward=lambda obs, action: action[0] >= 1))
     model = small(env, algorithm=algorithm, device="cuda", learning_rate=0.0)
-    before = model.policy.parameters_to_vector()
     advice = "ACTION a = action[0]; ACTION b = action[1]; NEVER b > 0; IF TRUE THEN a = 1 END"
-    model.learn(512, At(20, lambda model: model.advise(advice)))
+    model.learn(640, At(20, lambda model: model.advise(advice)))
     assert all(action[1] == 0 for log in env.get_attr("log") for _, _, action, _ in log[10:])
     assert not model.predict(env.normalize_obs(STATES))[0][:, 1].any()
     assert model.logger.name_to_value.get("train/approx_kl", 0) == pytest.approx(0, abs=1e-6)
-    assert not np.array_equal(model.policy.parameters_to_vector(), before)  # it had its lesson
+    assert set(model.advice_status.values()) == {"taught"}

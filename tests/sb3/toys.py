@@ -41,6 +41,16 @@ class Dial(gym.Env):
         return self.shown
 
 
+class Hinted(Dial):
+    """Pays for the action that `info` names, except that 2 is right where `obs[0]` is high."""
+
+    def __init__(self):
+        super().__init__(reward=lambda obs, action: action == self._right(obs))
+
+    def _right(self, observation):
+        return 2 if observation[0] > 0.6 else self.shown[1]["due"][0]
+
+
 def dials(lanes=2, **arguments):
     return make_vec_env(Dial, lanes, env_kwargs=arguments)
 

@@ -30,16 +30,29 @@ class Opinions(NamedTuple):
     lows: Doubles  # per continuous component, the lowest amount that NEVER leaves
     highs: Doubles
 
+    @property
+    def opposed(self) -> Bools:
+        """Per slot, whether it is allowed but the rules would rather have another."""
+        return self.allowed > self.wanted
+
 
 @kernel
-def read_batch(handle: Handle[Seat], carried: Doubles, batch: Batch, opinions: Opinions) -> int:
-    """Fill in `opinions`. Return FINE, or the first fault, with its state left in the seat."""
+def read_batch(
+    handle: Handle[Seat], carried: Doubles, batch: Batch, heard: Bools, opinions: Opinions
+) -> int:
+    """Fill in the `opinions` of NEVER and of the votes that are `heard`.
+
+    Return FINE, or the first fault, with its state left in the seat.
+    """
     seat = contents(handle)
     reading, allowed = seat.percept.reading, seat.percept.allowed
     for lane in range(len(batch.inputs)):
         fault = _visit(handle, carried, batch, lane)
         if fault != FINE:
             return fault
+        for vote in range(len(heard)):
+            if not heard[vote]:
+                reading.slots[vote] = -1
         advised(seat.circuit, reading, allowed, seat.candidates)
         for slot in range(len(allowed)):
             opinions.allowed[lane, slot] = allowed[slot]

@@ -52,9 +52,9 @@ class Advised(OnPolicyAlgorithm):
         return is_new
 
     @property
-    def follows_advice(self) -> bool:
-        """Whether suggestions sway `predict`: until the network does as well without them."""
-        return bool(self._guide and self._guide.trial and self._guide.trial.leads)
+    def advice_status(self) -> dict[str, str]:
+        """By label, whether each suggestion is "on trial", "dropped", "taught" or "kept"."""
+        return self._guide.status if self._guide else {}
 
     def predict(
         self,

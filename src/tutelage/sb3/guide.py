@@ -1,5 +1,6 @@
 """The advice that one model has, and how it stands."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, Self
@@ -12,16 +13,20 @@ from tutelage.agent.setup import first_book, info_field, info_records
 from tutelage.errors import TutelageError
 from tutelage.names import shipped_names
 from tutelage.sb3.observations import View
+from tutelage.sb3.steering import Kept, Steer
 from tutelage.sb3.trial import Trial
 from tutelage.worlds import Codec
 from tutelage.worlds.spaces import describe_spaces, info_fields
+
+ON_TRIAL, DROPPED, TAUGHT, KEPT = "on trial", "dropped", "taught", "kept"
 
 
 class Guide:
     """It outlives environments, and is saved with the model.
 
     Attributes:
-        trial: How the suggestions fare, or None if there are none.
+        trial: Of the suggestions that have no verdict yet, if there are any.
+        seen: The latest steps of the trial, for a `Lesson`. They are not saved.
     """
 
     def __init__(self, view: View, env_id: str | None, names: str, info: list[dict[str, Any]]):
@@ -31,6 +36,9 @@ class Guide:
         schema = replace(self.codec.schema, info=tuple(info_field(**field) for field in info))
         self.counsel = Counsel(first_book(schema, names, env_id))
         self.trial: Trial | None = None
+        self.seen: deque[tuple[Any, Steer]] = deque()
+        self.kept: list[Kept] = []
+        self._verdicts: dict[str, str] = {}  # by a rule's identity
 
     @classmethod
     def of(cls, env: VecEnv) -> Self:
@@ -49,20 +57,39 @@ class Guide:
     def forbids(self) -> bool:
         return any(rule.is_constraint for rule in self.counsel.book.rules)
 
+    @property
+    def status(self) -> dict[str, str]:
+        """Of each rule that suggests an action, by label."""
+        rules = (rule for rule in self.counsel.book.rules if rule.is_suggestion)
+        return {rule.label: self._verdicts.get(rule.identity, ON_TRIAL) for rule in rules}
+
     def take(
         self, advice: AnyAdvice, step: int, source: str | None, sample: Callable[[], Any]
     ) -> bool:
-        """Take advice, whole or not at all. Any change to the suggestions opens a new trial."""
+        """Take advice, whole or not at all. New suggestions join a fresh trial."""
         old, new = self.counsel, self.counsel.taking(advice, step, step, source, True, sample)
         if paying := [rule.label for rule in new.book.rules if rule.bonuses]:
             raise TutelageError(
                 f"Rule `{paying[0]}` has REWARD or PUNISH, which Stable-Baselines3's models do not "
                 "take. Change the reward in a gymnasium.Wrapper, or advise an action instead."
             )
-        if (suggestions := _suggestions(new)) != _suggestions(old):
-            self.trial = Trial() if suggestions else None
         self.counsel = new
+        standing = [rule.identity for rule in new.book.rules if rule.is_suggestion]
+        self.kept = [kept for kept in self.kept if not set(kept.rules).isdisjoint(standing)]
+        untried = [rule for rule in standing if rule not in self._verdicts]
+        if untried != (self.trial.rules if self.trial else []):
+            self.trial = Trial(untried) if untried else None
+            self.seen.clear()
         return new is not old
+
+    def settle(self, verdict: str, resistance: float = 0.0) -> None:
+        """End the trial."""
+        assert self.trial
+        self._verdicts |= dict.fromkeys(self.trial.rules, verdict)
+        if verdict == KEPT:
+            self.kept.append(Kept(self.trial.rules, resistance))
+        self.trial = None
+        self.seen.clear()
 
     def record(self) -> dict[str, Any]:
         """Everything but the functions, as data that JSON can hold."""
@@ -71,6 +98,8 @@ class Guide:
             "setup": self._setup,
             "history": [asdict(advice) for advice in self.counsel.history],
             "trial": self.trial and asdict(self.trial),
+            "kept": self.kept,
+            "verdicts": self._verdicts,
         }
 
     @classmethod
@@ -85,8 +114,6 @@ class Guide:
                 f"load(path, advice_functions={{{pairs}}})."
             )
         guide.trial = record["trial"] and Trial(**record["trial"])
+        guide.kept = [Kept(*kept) for kept in record["kept"]]
+        guide._verdicts = record["verdicts"]
         return guide
-
-
-def _suggestions(counsel: Counsel) -> set[str]:
-    return {rule.key for rule in counsel.book.rules if rule.is_suggestion}

@@ -1,6 +1,7 @@
 """What advice adds to the outputs of a policy's last layer, for each kind of action."""
 
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,27 +15,71 @@ from tutelage.schema import Schema
 
 _FORBIDDEN = -1e8  # the offset of a logit whose probability must be exactly 0
 _LEAST_MARGIN = 2.0  # logits
-_TAUGHT = 0.7  # the probability that a lesson gives the advised actions; the rest is to explore
-_PULL = 0.5  # the share of the way from the network's amount to the advised one
+_TAUGHT = 0.75  # the probability that a lesson gives the advised actions; the rest is to explore
+_ANCHOR = 7e-4
+_OUTVOTED = 0.8  # the share of states in which kept rules start out ahead of the network
+
+_PULL = 0.5  # the share of the way from the network's amount to that of kept rules
+_NEAR = 0.25  # of half an amount's range
 _MOST_SQUASHED = 0.99  # tanh never reaches 1
 
 
-class Head(Protocol):
-    """The outputs are logits or means, in a row for each state."""
+class Head(ABC):
+    """The outputs are logits or means, in a row for each state.
 
-    def offsets(self, outputs: Any, opinions: Opinions, guided: Bools, insist: bool) -> Doubles:
-        """What NEVER adds to all rows, and suggestions to the `guided` ones.
+    Attributes:
+        misleads: Whether a network that has half learned a lesson is worse than it was before.
+    """
 
-        Advice that `insist`s makes an advised action the best, however sure the network is.
-        """
+    misleads: bool
 
+    def __init__(self, schema: Schema):
+        self._firsts = np.array(schema.first_slots[:-1])
+        self._sizes = np.array([component.size for component in schema.components])
+        self._owners = np.repeat(np.arange(len(self._sizes)), self._sizes)
+
+    @abstractmethod
+    def forbid(self, opinions: Opinions) -> Doubles:
+        """The offsets of NEVER."""
+
+    @abstractmethod
+    def insist(self, outputs: Any, opinions: Opinions) -> Doubles:
+        """Offsets that make an advised action the best, however sure the network is."""
+
+    @abstractmethod
+    def favour(self, outputs: Any, opinions: Opinions, resistance: float) -> Doubles:
+        """Offsets towards the advised actions, which the network can learn to overrule."""
+
+    @abstractmethod
+    def resistance(self, outputs: Any, opinions: Opinions) -> float:
+        """What `favour` needs in order to prevail over most of these outputs."""
+
+    @abstractmethod
+    def anchors(self, opposed: Bools) -> Doubles:
+        """How firmly each output is drawn to 0, where kept rules have `opposed` these slots."""
+
+    @abstractmethod
     def lesson(self, outputs: Any, opinions: Opinions) -> Doubles:
         """The outputs nearest to these that follow the advice by themselves."""
 
+    @abstractmethod
     def loss(self, outputs: Tensor, lesson: Tensor) -> Tensor: ...
 
+    @abstractmethod
+    def agrees(self, outputs: Any, opinions: Opinions) -> Bools:
+        """Per component, whether the best action is an advised one."""
+
+    @abstractmethod
     def execute(self, actions: Any, opinions: Opinions) -> Ints:
         """Bring the environment's `actions` within NEVER's bounds, in place. Return their slots."""
+
+    def concerned(self, slots: Bools) -> Bools:
+        """Per component, whether it has any of `slots`."""
+        return np.logical_or.reduceat(slots, self._firsts, axis=-1)
+
+    def _over(self, operation: np.ufunc, values: Any, where: Bools) -> Doubles:
+        """Per component, `operation` over the `values` of its slots `where` holds."""
+        return operation.reduceat(np.where(where, values, -np.inf), self._firsts, axis=1)
 
 
 def head_for(space: spaces.Space[Any], schema: Schema, squashed: bool) -> Head:
@@ -48,78 +93,88 @@ def head_for(space: spaces.Space[Any], schema: Schema, squashed: bool) -> Head:
     return Switches(schema) if isinstance(space, spaces.MultiBinary) else Choices(schema)
 
 
-class _Slots:
-    def __init__(self, schema: Schema):
-        self._firsts = np.array(schema.first_slots[:-1])
-        self._sizes = np.array([component.size for component in schema.components])
-        self._owners = np.repeat(np.arange(len(self._sizes)), self._sizes)
-
-    def _over(self, operation: np.ufunc, values: Any, where: Bools) -> Doubles:
-        """For each slot, `operation` over those `values` of its component that are `where`."""
-        return operation.reduceat(np.where(where, values, -np.inf), self._firsts, 1)[
-            :, self._owners
-        ]
-
-
-class Choices(_Slots):
+class Choices(Head):
     """Discrete and MultiDiscrete actions, with a logit for each slot."""
+
+    misleads = True
 
     def __init__(self, schema: Schema):
         super().__init__(schema)
         rivals = np.maximum(self._sizes - 1, 1)[self._owners]
-        self._margins = np.maximum(_LEAST_MARGIN, 1 + np.log(rivals))
+        self._margins = np.maximum(_LEAST_MARGIN, np.log(2 * rivals))
 
-    def offsets(self, outputs: Any, opinions: Opinions, guided: Bools, insist: bool) -> Doubles:
-        allowed, wanted = opinions.allowed, opinions.wanted
-        setback = self._margins
-        if insist:
-            best, advised = (self._over(np.maximum, outputs, each) for each in (allowed, wanted))
-            setback = setback + best - advised
-        return np.where(allowed, -setback * (guided[:, None] & ~wanted), _FORBIDDEN)
+    def forbid(self, opinions: Opinions) -> Doubles:
+        return self._outputs(_FORBIDDEN * ~opinions.allowed)
+
+    def insist(self, outputs: Any, opinions: Opinions) -> Doubles:
+        gaps = self._gaps(outputs, opinions)[:, self._owners]
+        return self._outputs(-(self._margins + gaps) * opinions.opposed)
+
+    def favour(self, outputs: Any, opinions: Opinions, resistance: float) -> Doubles:
+        return self._outputs(-(self._margins + resistance) * opinions.opposed)
+
+    def resistance(self, outputs: Any, opinions: Opinions) -> float:
+        gaps = self._gaps(outputs, opinions)[self.concerned(opinions.opposed)]
+        return float(np.quantile(gaps, _OUTVOTED)) if len(gaps) else 0.0
+
+    def anchors(self, opposed: Bools) -> Doubles:
+        """Without these, logits drift once play is good, and outvote the rules in rare states."""
+        return _ANCHOR * self.concerned(opposed)[..., self._owners].astype(np.float64)
 
     def lesson(self, outputs: Any, opinions: Opinions) -> Doubles:
-        others = opinions.allowed & ~opinions.wanted
-        advised, rest = (self._over(np.logaddexp, outputs, s) for s in (opinions.wanted, others))
-        lacking = np.log(_TAUGHT / (1 - _TAUGHT)) - (advised - rest)
-        taught: Doubles = outputs - others * np.maximum(lacking, 0)
-        return taught
+        logits, opposed = self._logits(outputs), opinions.opposed
+        advised, rest = (self._over(np.logaddexp, logits, s) for s in (opinions.wanted, opposed))
+        lacking = np.maximum(np.log(_TAUGHT / (1 - _TAUGHT)) - (advised - rest), 0)
+        return self._outputs(logits - opposed * lacking[:, self._owners])
 
     def loss(self, outputs: Tensor, lesson: Tensor) -> Tensor:
-        parts = (logits.split(self._sizes.tolist(), dim=1) for logits in (outputs, lesson))
+        parts = (torch.split(logits, self._sizes.tolist(), dim=1) for logits in (outputs, lesson))
         losses = [
             torch.nn.functional.cross_entropy(mine, taught.softmax(dim=1))
             for mine, taught in zip(*parts, strict=True)
         ]
         return torch.stack(losses).sum()
 
+    def agrees(self, outputs: Any, opinions: Opinions) -> Bools:
+        return self._gaps(outputs, opinions) <= 0
+
     def execute(self, actions: Any, opinions: Opinions) -> Ints:
         slots: Ints = self._firsts + actions.reshape(len(actions), -1).astype(np.int64)
         return slots
 
+    def _gaps(self, outputs: Any, opinions: Opinions) -> Doubles:
+        """Per component, how far the best advised slot is behind the best of all."""
+        logits = self._logits(outputs)
+        best = self._over(np.maximum, logits, opinions.allowed)
+        return best - self._over(np.maximum, logits, opinions.wanted)
+
+    def _logits(self, outputs: Any) -> Any:
+        return outputs
+
+    def _outputs(self, logits: Any) -> Doubles:
+        return np.asarray(logits)
+
 
 class Switches(Choices):
-    """MultiBinary actions, whose one logit for each switch is the difference of its slots'."""
+    """MultiBinary actions, whose one output for each switch is the difference of its logits."""
 
-    def offsets(self, outputs: Any, opinions: Opinions, guided: Bools, insist: bool) -> Doubles:
-        return _differences(super().offsets(_paired(outputs), opinions, guided, insist))
-
-    def lesson(self, outputs: Any, opinions: Opinions) -> Doubles:
-        return _differences(super().lesson(_paired(outputs), opinions))
+    def anchors(self, opposed: Bools) -> Doubles:
+        return super().anchors(opposed)[..., ::2]
 
     def loss(self, outputs: Tensor, lesson: Tensor) -> Tensor:
         return torch.nn.functional.binary_cross_entropy_with_logits(outputs, lesson.sigmoid())
 
+    def _logits(self, outputs: Any) -> Any:
+        return np.stack([np.zeros_like(outputs), outputs], axis=2).reshape(len(outputs), -1)
 
-def _paired(logits: Any) -> Any:
-    return np.stack([np.zeros_like(logits), logits], axis=2).reshape(len(logits), -1)
-
-
-def _differences(pairs: Doubles) -> Doubles:
-    return pairs[:, 1::2] - pairs[:, ::2]
+    def _outputs(self, logits: Any) -> Doubles:
+        return np.asarray(logits[:, 1::2] - logits[:, ::2])
 
 
-class Amounts(_Slots):
+class Amounts(Head):
     """Box actions, with a mean for each component. Advice moves the mean, and leaves the noise."""
+
+    misleads = False
 
     def __init__(self, schema: Schema, squashed: bool):
         super().__init__(schema)
@@ -129,6 +184,7 @@ class Amounts(_Slots):
         self._spacings = np.array([component.spacing for component in components])
         self._middles = self._lows + self._spacings * (self._sizes - 1) / 2
         self._radii = self._spacings * np.maximum(self._sizes - 1, 1) / 2
+        self._units = np.ones(len(components)) if squashed else self._radii  # of the means
 
         # Each slot stands for the amounts between its edges. A mean may lie beyond the range.
         levels = np.array([c.level(index) for c in components for index in range(c.size)])
@@ -136,28 +192,40 @@ class Amounts(_Slots):
         self._edges[0, self._firsts] = -np.inf
         self._edges[1, self._firsts + self._sizes - 1] = np.inf
 
-    def offsets(self, outputs: Any, opinions: Opinions, guided: Bools, insist: bool) -> Doubles:
-        shares = guided[:, None] * (1.0 if insist else _PULL)
-        offsets: Doubles = shares * (self.lesson(outputs, opinions) - outputs)
+    def forbid(self, opinions: Opinions) -> Doubles:
+        """None: `execute` clips to the bounds, as Stable-Baselines3 does to the Box's own."""
+        return np.zeros_like(opinions.lows)
+
+    def insist(self, outputs: Any, opinions: Opinions) -> Doubles:
+        offsets: Doubles = self.lesson(outputs, opinions) - outputs
         return offsets
 
+    def favour(self, outputs: Any, opinions: Opinions, resistance: float) -> Doubles:
+        return _PULL * self.insist(outputs, opinions)
+
+    def resistance(self, outputs: Any, opinions: Opinions) -> float:
+        return 0.0
+
+    def anchors(self, opposed: Bools) -> Doubles:
+        return np.zeros((*opposed.shape[:-1], len(self._sizes)))
+
     def lesson(self, outputs: Any, opinions: Opinions) -> Doubles:
-        amounts, means = opinions.amounts, outputs[:, self._owners]
+        amounts, wanted, means = opinions.amounts, opinions.wanted, outputs[:, self._owners]
         low, high = (self._mean(np.where(np.isnan(amounts), e, amounts)) for e in self._edges)
         nearest = np.clip(means, low, high)
         closeness = -np.abs(nearest - means)
-        closest = opinions.wanted & (
-            closeness == self._over(np.maximum, closeness, opinions.wanted)
-        )
-        return self._over(np.maximum, nearest, closest)[:, self._firsts]
+        closest = closeness == self._over(np.maximum, closeness, wanted)[:, self._owners]
+        return self._over(np.maximum, nearest, wanted & closest)
 
     def loss(self, outputs: Tensor, lesson: Tensor) -> Tensor:
-        units = outputs.new_tensor(1.0 if self._squashed else self._radii)
-        return ((outputs - lesson) / units).square().mean()
+        return ((outputs - lesson) / outputs.new_tensor(self._units)).square().mean()
+
+    def agrees(self, outputs: Any, opinions: Opinions) -> Bools:
+        near: Bools = np.abs(self.insist(outputs, opinions)) <= _NEAR * self._units
+        return near
 
     def execute(self, actions: Any, opinions: Opinions) -> Ints:
-        flat = actions.reshape(len(actions), -1)
-        amounts = np.clip(flat, opinions.lows, opinions.highs)
+        amounts = np.clip(actions.reshape(len(actions), -1), opinions.lows, opinions.highs)
         actions[...] = amounts.reshape(actions.shape)
         places = np.floor((amounts - self._lows) / self._spacings + 0.5).astype(np.int64)
         slots: Ints = self._firsts + places

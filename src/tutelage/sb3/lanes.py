@@ -12,7 +12,7 @@ from tutelage.agent.counsel import Counsel
 from tutelage.agent.kernels import FINE
 from tutelage.agent.player import Player
 from tutelage.agent.predicting import Memory, State, resume
-from tutelage.arrays import Ints
+from tutelage.arrays import Bools, Ints
 from tutelage.worlds import Codec
 from tutelage.worlds.codec import select_lane
 
@@ -25,6 +25,7 @@ class Lanes:
         self._player = Player(codec, counsel)
         self._blank = self._player.carried.copy()
         self._continuous = codec.schema.continuous
+        self._heard: dict[tuple[str, ...], Bools] = {}  # the votes of each group of rules
         self.resume([])
 
     def resume(self, memories: Sequence[Memory | None]) -> None:
@@ -49,7 +50,7 @@ class Lanes:
         rows = zip(self._batch.carried.copy(), self._advisers, strict=True)
         return tuple(Memory(carried, self._player.wiring, own) for carried, own in rows)
 
-    def read(self, observations: Any, infos: Sequence[Any]) -> Opinions:
+    def read(self, observations: Any, infos: Sequence[Any]) -> None:
         """Read a batch of raw observations, one for each lane."""
         player, inputs = self._player, self._batch.inputs
         size, entries = len(inputs), len(player.observation)
@@ -63,6 +64,12 @@ class Lanes:
             player.consult(select_lane(observations, lane), info)
             inputs[lane, entries:] = player.inputs[entries:]
 
+    def opinions(self, rules: Sequence[str]) -> Opinions:
+        """What NEVER and the rules with these identities make of the states last read."""
+        player, size, key = self._player, len(self._batch.inputs), tuple(rules)
+        if key not in self._heard:
+            chosen = np.isin([rule.identity for rule in self.counsel.book.rules], key)
+            self._heard[key] = chosen[player.wiring.circuit.votes.rule]
         slots, components = len(player.mask), len(player.action) * self._continuous
         opinions = Opinions(
             np.empty((size, slots), np.bool_),
@@ -71,7 +78,8 @@ class Lanes:
             np.empty((size, components)),
             np.empty((size, components)),
         )
-        if (fault := read_batch(player.handle, player.carried, self._batch, opinions)) != FINE:
+        fault = read_batch(player.handle, player.carried, self._batch, self._heard[key], opinions)
+        if fault != FINE:
             player.refuse(fault)
         return opinions
 

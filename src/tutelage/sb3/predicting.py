@@ -6,11 +6,13 @@ import numpy as np
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from tutelage.agent.predicting import State, lacks_info, lacks_state, lanes_of
+from tutelage.arrays import Doubles
 from tutelage.errors import TutelageError
 from tutelage.sb3 import network
 from tutelage.sb3.guide import Guide
 from tutelage.sb3.heads import head_for
 from tutelage.sb3.lanes import Lanes
+from tutelage.sb3.steering import steer
 
 
 class Predictor:
@@ -27,9 +29,8 @@ class Predictor:
     def predict(
         self, observation: Any, state: Any, start: Any, best: bool, info: Any, raw: Any
     ) -> tuple[Any, State | None]:
-        policy, trial, lanes = self._model.policy, self._guide.trial, self._lanes
-        follows, insist = (trial.leads, trial.opening) if trial else (False, False)
-        if not (follows or self._forbids):
+        policy, guide, lanes = self._model.policy, self._guide, self._lanes
+        if not (guide.trial or guide.kept or self._forbids):
             return policy.predict(observation, deterministic=best)[0], None
         unsure = state is None and start is None
         if unsure and self._state_was_dropped and self._needs_state:
@@ -42,11 +43,16 @@ class Predictor:
         size = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
         memories, infos = lanes_of(size, state, start, info if batched else [info])
         lanes.resume(memories)
-        opinions, guided = lanes.read(batch, infos), np.full(size, follows)
-        with network.shifted(policy, lambda out: self._head.offsets(out, opinions, guided, insist)):
+        lanes.read(batch, infos)
+
+        def offsets(outputs: Any) -> Doubles:
+            guided = np.ones(size, np.bool_)
+            return steer(self._head, lanes, guide.kept, guide.trial, outputs, guided).offsets
+
+        with network.shifted(policy, offsets):
             actions, _ = policy.predict(observation, deterministic=best)
         rows = actions if batched else actions[None]
-        lanes.commit(self._head.execute(rows, opinions), rows)
+        lanes.commit(self._head.execute(rows, lanes.opinions(())), rows)
         self._state_was_dropped = unsure
         return actions, lanes.memories()
 

@@ -1,7 +1,6 @@
 """Advice within Stable-Baselines3's own loop of collecting steps and training on them."""
 
 import operator
-from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -11,16 +10,15 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
-from tutelage.agent.batches import Opinions
 from tutelage.arrays import Doubles
-from tutelage.sb3 import network
-from tutelage.sb3.guide import Guide
+from tutelage.sb3 import lessons, network
+from tutelage.sb3.guide import DROPPED, KEPT, TAUGHT, Guide
 from tutelage.sb3.heads import head_for
 from tutelage.sb3.lanes import Lanes
+from tutelage.sb3.steering import Steer, steer
 from tutelage.sb3.trial import Trial
 
 _LONGEST = 2000  # steps; a longer episode is judged in parts
-_LESSON_STATES = 2048
 
 
 class Rollouts(VecEnvWrapper):
@@ -41,15 +39,13 @@ class Rollouts(VecEnvWrapper):
         self._base = env.unwrapped
         self._infos = self._reset_infos = list(self._base.reset_infos)
         self._shift = ExitStack()
-        self._offsets: list[Doubles] = []
-        self._opinions: Opinions
+        self._steers: list[Steer] = []  # one for each step of this rollout
 
         self._trial: Trial | None = None
         self._guided = np.zeros(self.num_envs, np.bool_)
         self._counts = np.ones(self.num_envs, np.bool_)  # whether the trial saw the episode start
         self._returns, self._lengths = np.zeros((2, self.num_envs))
         self._news = False  # whether an episode has ended since the trial was last judged
-        self._seen: deque[tuple[Any, Opinions]] = deque(maxlen=1 + _LESSON_STATES // self.num_envs)
 
     @property
     def was_borrowed(self) -> bool:
@@ -62,7 +58,7 @@ class Rollouts(VecEnvWrapper):
         cue = _Cue(self, steps)
         both = CallbackList([callback, cue])
         both.model = cue.model = self._model
-        self._offsets.clear()
+        self._steers.clear()
         with self._shift:
             yield both
 
@@ -72,11 +68,15 @@ class Rollouts(VecEnvWrapper):
 
     def _steer(self, outputs: Any) -> Doubles:
         self._catch_up()
-        self._opinions = opinions = self._lanes.read(self._raw, self._infos)
-        if insist := bool(self._trial and self._trial.opening):
-            self._seen.append((self._model._last_obs, opinions))
-        self._offsets.append(self._head.offsets(outputs, opinions, self._guided, insist))
-        return self._offsets[-1]
+        guide, lanes = self._guide, self._lanes
+        lanes.read(self._raw, self._infos)
+        latest = steer(self._head, lanes, guide.kept, guide.trial, outputs, self._guided)
+        self._steers.append(latest)
+        if guide.trial:
+            if len(guide.seen) * self.num_envs >= lessons.MOST_STATES:
+                guide.seen.popleft()
+            guide.seen.append((self._model._last_obs, latest))
+        return latest.offsets
 
     def _catch_up(self) -> None:
         """Go on with the same episodes under any advice that has arrived."""
@@ -86,13 +86,11 @@ class Rollouts(VecEnvWrapper):
             self._lanes.resume(memories)
         if self._trial is not guide.trial:
             self._trial, self._counts = guide.trial, self._lengths == 0
-            share = guide.trial.share if guide.trial else 0
-            self._guided = np.arange(self.num_envs) < round(share * self.num_envs + 0.01)
-            self._seen.clear()
+            self._guided = np.arange(self.num_envs) % 2 == 0
 
     def step_async(self, actions: Any) -> None:
         self._shift.close()
-        self._lanes.commit(self._head.execute(actions, self._opinions), actions)
+        self._lanes.commit(self._head.execute(actions, self._steers[-1].opinions), actions)
         self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
@@ -115,32 +113,36 @@ class Rollouts(VecEnvWrapper):
         trial = self._trial
         self._returns += rewards
         self._lengths += 1
-        if trial:
-            trial.steps += self.num_envs
         for lane in (dones | (self._lengths >= _LONGEST)).nonzero()[0].tolist():
             if trial:
                 if self._counts[lane]:
                     trial.note(self._guided.item(lane), self._returns.item(lane))
                     self._news = True
                 others = self._guided.sum() - self._guided[lane]
-                self._guided[lane] = others + self._random.random() < trial.share * self.num_envs
+                self._guided[lane] = others + self._random.random() < self.num_envs / 2
             self._returns[lane], self._lengths[lane], self._counts[lane] = 0, 0, True
 
     @contextmanager
     def training(self) -> Iterator[None]:
-        """Around an update. Advice that has just proved itself is then taught to the network."""
-        model, trial = self._model, self._trial
-        with network.replayed(model.policy, model.rollout_buffer, np.array(self._offsets)):
+        """Around an update, after which a trial may come to its verdict."""
+        model, trial = self._model, self._guide.trial
+        offsets = np.array([steer.offsets for steer in self._steers])
+        anchors = self._head.anchors(np.array([steer.opposed for steer in self._steers]))
+        with network.replayed(model.policy, model.rollout_buffer, offsets, anchors):
             yield
-        if trial is None or trial is not self._guide.trial:
-            return
-        if self._news and trial.judge():
-            network.teach(model.policy, self._head, self._seen, self._random)
-        self._news = False
-        if not trial.opening:
-            self._seen.clear()
-        model.logger.record("advice/guided_share", trial.share)
-        model.logger.record("advice/lead", trial.lead)
+        if trial and self._news and len(self._guide.seen) * self.num_envs >= lessons.FEWEST_STATES:
+            self._news = False
+            model.logger.record("advice/lead", trial.lead)
+            if (pays := trial.verdict()) is not None:
+                self._settle(pays)
+
+    def _settle(self, pays: bool) -> None:
+        guide = self._guide
+        if pays:
+            lesson = lessons.Lesson(self._model.policy, self._head, guide.seen)
+            guide.settle(TAUGHT if lesson.give(self._random) else KEPT, lesson.resistance)
+        else:
+            guide.settle(DROPPED)
 
 
 class _Cue(BaseCallback):

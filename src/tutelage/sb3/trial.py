@@ -1,67 +1,41 @@
-"""What the suggestions are worth, from the returns of episodes played with and without them."""
+"""Whether new suggestions pay, from the returns of episodes played with and without them."""
 
 import math
 from dataclasses import dataclass, field
-from statistics import NormalDist, fmean, variance
+from statistics import fmean, variance
 
-# Leads, in standard errors of the difference between the two means.
-_WIN = 2.0
-_LOSS = -1.0  # ends the opening
-_CAUGHT_UP = 0.5  # ends a lead, after the opening
-_EVEN = 1.0  # puts the share halfway between its bounds
-
+_CLEAR = 2.0  # standard errors of the difference between the two means
 _FEWEST = 4  # episodes of each kind, before any verdict
-_PATIENCE = 16  # episodes of each kind, after which the opening ends without a win
-_WINDOW = 6  # episodes of each kind that count as recent, however old
-_SPAN = 2000  # steps that count as recent, or a tenth of all if that is more
-_LEAST_SHARE, _MOST_SHARE = 0.05, 0.8
+_MOST = 64  # episodes of each kind, after which any difference decides
 
 
 @dataclass
 class Trial:
-    """A running comparison of *guided* episodes with the network's *own*. It is plain data.
+    """A comparison of *guided* episodes with the model's *own*. It is plain data.
 
     Attributes:
-        opening: Whether the first verdict is still to come. Until then the advice insists.
-        leads: Whether `predict` follows the suggestions.
-        share: Of the episodes, how many are guided.
-        lead: By how many standard errors guided episodes were last ahead.
-        own, guided: The step at which each recent episode ended, and its return.
+        rules: The identities of the rules that only guided episodes follow.
+        own, guided: The returns of the latest episodes.
     """
 
-    opening: bool = True
-    leads: bool = True
-    share: float = 0.5
-    lead: float = 0.0
-    steps: int = 0
-    own: list[tuple[int, float]] = field(default_factory=list)
-    guided: list[tuple[int, float]] = field(default_factory=list)
+    rules: list[str]
+    own: list[float] = field(default_factory=list)
+    guided: list[float] = field(default_factory=list)
 
     def note(self, guided: bool, total: float) -> None:
-        (self.guided if guided else self.own).append((self.steps, total))
+        returns = self.guided if guided else self.own
+        returns[:] = [*returns[1 - _MOST :], total]
 
-    def judge(self) -> bool:
-        """Weigh the recent episodes. Return whether the advice has just won its opening."""
-        played = min(len(self.own), len(self.guided))
-        if played < _FEWEST:
-            return False
-        own, guided = self._recent(self.own), self._recent(self.guided)
-        gap = fmean(guided) - fmean(own)
-        if not gap:  # an exact tie is no evidence, as before any reward is found
-            return False
+    @property
+    def lead(self) -> float:
+        """By how many standard errors guided episodes are ahead."""
+        own, guided = self.own, self.guided
+        if min(len(own), len(guided)) < _FEWEST or not (gap := fmean(guided) - fmean(own)):
+            return 0.0
         error = math.sqrt(variance(own) / len(own) + variance(guided) / len(guided))
-        self.lead = gap / max(error, 1e-6 * abs(gap))
-        won = self.opening and self.lead > _WIN
-        self.opening &= _LOSS < self.lead <= _WIN and played < _PATIENCE
-        if not self.opening:
-            self.leads = self.lead > (_CAUGHT_UP if self.leads else _WIN)
-            chance = NormalDist(_EVEN).cdf(self.lead)
-            self.share = _LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * chance
-        return won
+        return gap / max(error, 1e-3 * abs(gap))
 
-    def _recent(self, episodes: list[tuple[int, float]]) -> list[float]:
-        """The recent returns. Older ones are dropped."""
-        since = self.steps - max(_SPAN, self.steps / 10)
-        count = max(_WINDOW, sum(step > since for step, _ in episodes))
-        del episodes[: -max(count, _PATIENCE)]
-        return [total for _, total in episodes[-count:]]
+    def verdict(self) -> bool | None:
+        """Whether the rules pay, or None if it is too soon. A tie, as before any reward, waits."""
+        lead, enough = self.lead, min(len(self.own), len(self.guided)) == _MOST
+        return lead > 0 if abs(lead) > (0 if enough else _CLEAR) else None
