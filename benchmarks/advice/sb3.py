@@ -3,6 +3,7 @@
 import math
 import statistics
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -13,6 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 
+import tutelage.sb3
 from benchmarks.advice.records import Run
 from benchmarks.advice.rules import Rules
 from benchmarks.advice.tasks import Task
@@ -83,9 +85,8 @@ class Referee(BaseCallback):
         return total / episodes
 
 
-def train(task: Task, tuned: Tuned, limit: int, seed: int) -> Run:
-    """Train until the target is confirmed or `limit` steps have passed."""
-    started = time.process_time()
+def build(task: Task, tuned: Tuned, length: int, seed: int, advice: Sequence[str] = ()) -> Any:
+    """A model that is to train for `length` steps. Without advice it is Stable-Baselines3's own."""
     # These and the fused optimiser save time, and change nothing but rounding.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -103,14 +104,23 @@ def train(task: Task, tuned: Tuned, limit: int, seed: int) -> Run:
     }
     # Schedules are fractions of the whole run. Training may go on past the Zoo's length, so
     # exploration is rescaled to last as many steps as it does there.
-    length = max(limit, tuned.timesteps)
     if tuned.annealed and length > tuned.timesteps:
         raise ValueError("An annealed setting cannot train for longer than the Zoo does.")
     if "exploration_fraction" in arguments:
         arguments["exploration_fraction"] *= tuned.timesteps / length
 
-    referee = Referee(task, limit, seed)
-    algorithm("MlpPolicy", env, seed=seed, device="cpu", **arguments).learn(length, referee)
+    algorithm = tutelage.sb3.PPO if advice else algorithm
+    model = algorithm("MlpPolicy", env, seed=seed, device="cpu", **arguments)
+    for piece in advice:
+        model.advise(piece)
+    return model
+
+
+def train(task: Task, tuned: Tuned, limit: int, seed: int, advice: Sequence[str] = ()) -> Run:
+    """Train until the target is confirmed or `limit` steps have passed."""
+    started = time.process_time()
+    length, referee = max(limit, tuned.timesteps), Referee(task, limit, seed)
+    build(task, tuned, length, seed, advice).learn(length, referee)
     return Run(
         task=task.name,
         arm=f"sb3-{tuned.algorithm}",
