@@ -177,16 +177,19 @@ class Revision:
                 self.drafts.append(blank)
                 self._choose(-1, [blank.revised(0, region)])
 
+    def _loss_without(self, draft: Draft) -> float:
+        shorter = draft.length - replace(draft, overruled=True).length
+        return float(self._states.regrets(self._without(draft)).sum() - self._price * shorter)
+
     def _trim(self, limit: int) -> None:
         """Leave out the rules that save the least, until `limit` are in force."""
-        states = self._states
         while True:
             self.drafts = [draft for draft in self.drafts if draft.rule or not draft.overruled]
             active = [index for index, draft in enumerate(self.drafts) if not draft.overruled]
             loose = [index for index in active if not self.drafts[index].is_fixed]
             if len(active) <= limit or not loose:
                 return
-            loose.sort(key=lambda index: states.regrets(self._without(self.drafts[index])).sum())
+            loose.sort(key=lambda index: self._loss_without(self.drafts[index]))
             # Two rules may cover for each other, so only a long list loses many at once.
             for index in loose[: max(1, (len(active) - limit) // 4)]:
                 self._tally = self._without(self.drafts[index])
