@@ -8,7 +8,7 @@ from tutelage.errors import TutelageError
 from tutelage.language import checker, guards, limits, nodes
 from tutelage.language.checker import Declarations, Draft, Terms
 from tutelage.language.computed import Computed, is_image
-from tutelage.language.diagnostics import Span, listing
+from tutelage.language.diagnostics import AdviceError, Span, listing
 from tutelage.language.edits import Revision
 from tutelage.language.parser import parse
 from tutelage.language.rules import Inference, Rule, function_rule
@@ -246,7 +246,11 @@ class Book:
         book._drafts |= new
         functions = (rule.label for rule in book._rules.values() if rule.is_function)
         book._scope.inputs = self._shipped.inputs | dict.fromkeys(functions)
-        book._check_again()
+        # Rules that stay read as before, unless names or inputs change. A refusal is checked in
+        # full too, since the scope still counts the work of the rules that leave.
+        names_change = lost or declared or _terms(new) or book.inputs != self.inputs
+        if names_change or not book._check_only(new):
+            book._check_again()
         for identity, draft in new.items():
             # A rule that comes straight back is the same rule, with all that was learned of it.
             rule = book._rules[identity]
@@ -331,6 +335,17 @@ class Book:
         book._check_again()
         self._protect_constraints(book, _spans(declared))
         return book
+
+    def _check_only(self, new: dict[object, Draft]) -> bool:
+        """Read just the `new` rules, and say whether they were accepted."""
+        scope = self._scope.copy()
+        try:
+            rules = checker.check(scope, {}, list(new.values()))
+        except AdviceError:
+            return False
+        self._scope = scope
+        self._rules |= zip(new, rules, strict=True)
+        return True
 
     def _check_again(self) -> None:
         """Read every statement afresh, since a name that some rely on has changed."""
