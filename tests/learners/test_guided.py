@@ -160,3 +160,11 @@ def test_wrong_advice_to_a_trained_agent_is_obeyed_and_then_overruled():
 def test_bad_settings_are_refused_by_name(name, value):
     with pytest.raises(TutelageError, match=name):
         Agent("CartPole-v1", learner="guided", **{name: value})
+
+
+def test_early_optimism_gives_way_to_a_very_rare_disaster():
+    """The gamble pays 1, but costs 200 once in fifty times."""
+    driver, generator = guided(reuse=32), np.random.default_rng(0)
+    points = generator.normal(size=(30_000, 2))
+    driver.play(points, lambda _, a: (a[0] == 1) * (1 if generator.random() < 0.98 else -200))
+    assert (driver.best(FRESH) == 1).mean() < 0.2

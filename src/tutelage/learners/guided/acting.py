@@ -3,7 +3,7 @@
 import math
 
 from tutelage.arrays import Bools, Doubles, Ints, Singles
-from tutelage.draws import uniform
+from tutelage.draws import below, uniform
 from tutelage.jit import kernel
 from tutelage.learners.ballot import INSISTENCE, STRENGTH
 from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED, Percept
@@ -153,12 +153,15 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
 
     advantages, mark = state.scratch.outputs[0], state.replay.marks[row]
     best, best_rank, best_merit = -1, -3, -math.inf
-    anything = options = all_tries = 0
+    anything = options = advised = suggestions = all_tries = 0
     for slot in range(first, end):
         if allowed[slot]:
             vain, draw = tries(state.curiosity, lane, mark, slot), uniform(state.stream)
             merit = advantages[1 + slot] - _TEDIUM * vain + 0.01 * draw
             standing = rank(state.ballot, slot, STRENGTH) if guided else 0
+            if standing > 0:
+                suggestions += 1
+                advised = slot if below(state.stream, suggestions) == 0 else advised
             standing = min(standing, 0) if vain else standing  # advice that loops is set aside
             if standing > best_rank or (standing == best_rank and merit > best_merit):
                 best, best_rank, best_merit = slot, standing, merit
@@ -175,4 +178,6 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
     steady = (state.tuning.exploration + min(_STUCK_EXPLORATION * all_tries, 0.5)) / len(
         state.replay.actions[row]
     )
-    return anything if uniform(state.stream) < early + steady else best
+    if uniform(state.stream) >= early + steady:
+        return best
+    return advised if suggestions > 1 else anything  # a choice of advised slots narrows the search

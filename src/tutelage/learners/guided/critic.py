@@ -27,7 +27,18 @@ from tutelage.learners.dense import (
 from tutelage.learners.encoder import Encoding, Labels
 from tutelage.learners.network import HEAD, Networks, new_networks
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of, matrix
-from tutelage.learners.vectors import aligned_zeros
+from tutelage.learners.vectors import (
+    WIDTH,
+    aligned_zeros,
+    at_least,
+    constant,
+    load,
+    multiply_add,
+    spread,
+    store,
+    times,
+    total,
+)
 from tutelage.linking import separate
 from tutelage.schema import Component
 
@@ -84,7 +95,7 @@ def randomise(critic: Critic, encoding: Encoding, generator: np.random.Generator
     first, second, _ = (block_of(parameters, block)[WEIGHTS] for block in critic.network.blocks[0])
     first[:] = generator.normal(size=first.shape)
     first[0] *= 0.5
-    first[1 : 1 + amounts] *= 1.6 / math.sqrt(max(amounts, 1))
+    first[1 : 1 + amounts] *= 2.5 / math.sqrt(max(amounts, 1))
     first[1 + amounts :] *= 0.05
     second[1:] = generator.normal(0, 1 / math.sqrt(second.shape[1]), second[1:].shape)
     critic.average[:] = parameters[WEIGHTS]
@@ -129,18 +140,22 @@ def backward(critic: Critic, amounts: Singles, labels: Labels, d_out: Singles) -
     labels_gradient(labels, d_first, d_entrance)
 
 
-@vector_kernel
+@kernel
 def _activate(layer: Singles, lengths: Singles) -> None:
     """ReLU, then scale each row to a mean square of a half."""
-    for row in range(len(layer)):
-        square = np.float32(0)
-        for unit in range(layer.shape[1]):
-            layer[row, unit] = max(layer[row, unit], np.float32(0))
-            square += layer[row, unit] * layer[row, unit]
-        factor = np.float32(1 / math.sqrt(2 * square / layer.shape[1] + 1e-5))
-        for unit in range(layer.shape[1]):
-            layer[row, unit] *= factor
-        lengths[row] = factor
+    (rows, width), zero = layer.shape, constant(0.0)
+    for row in range(rows):
+        squares = zero
+        for at in range(row * width, (row + 1) * width, WIDTH):
+            active = at_least(load(layer, at), zero)
+            squares = multiply_add(active, active, squares)
+        lengths[row] = total(squares)
+    for row in range(rows):  # apart, so that the roots are taken in vectors too
+        square = np.float32(2 / width) * lengths[row] + np.float32(1e-5)
+        lengths[row] = np.float32(1) / np.sqrt(square)
+    for row in range(rows):
+        for at in range(row * width, (row + 1) * width, WIDTH):
+            store(layer, at, times(at_least(load(layer, at), zero), spread(lengths, row)))
 
 
 @vector_kernel

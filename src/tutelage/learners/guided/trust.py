@@ -15,8 +15,9 @@ from tutelage.jit import kernel
 OWN = 0
 GUIDED = 1
 
-_MOST = 0.6  # of all steps are guided, so the learner always gathers experience of its own
-_LEAST = 0.05  # of that stays, so advice that was dropped too soon can come back
+_OWN_SHARE = 0.4  # of all steps are the learner's own, however good the advice,
+_OWN_FLOOR = 0.07  # or as few as this, if its episodes drag on for far longer than guided ones
+_LEAST = 0.05  # of the rest stays guided, so advice that was dropped too soon can come back
 _MAX_WEIGHT = 0.4  # of one episode in a mean
 _LEAST_SPAN = 300  # steps behind a mean
 _SPAN_SHARE = 0.03  # of all steps are behind a mean, if that is more
@@ -58,7 +59,7 @@ def new_trust(lanes: int) -> Trust:
 def renew(trust: Trust) -> None:
     """Give new advice a fresh chance, starting with the episodes that are under way."""
     trust.arms[GUIDED] = trust.record[_LOSSES] = trust.record[_CREDIT] = trust.record[_STEPS] = 0
-    trust.record[_SHARE] = _MOST
+    trust.record[_SHARE] = 1 - _OWN_SHARE
     trust.spells[:, ARM] = GUIDED
     trust.spells[:, _MISSED] += trust.spells[:, STEPS]
 
@@ -110,8 +111,10 @@ def _note_return(trust: Trust, arm: int, total: float, steps: float) -> None:
             record[_LOSSES] = 0 if total > own[_MEAN] else record[_LOSSES] + 1
         lead = _lead(trust)
         chance_better = math.erfc(-lead / math.sqrt(2)) / 2
-        patience = 1.0 if lead > 0 else 3 / (3 + record[_LOSSES])
-        record[_SHARE] = _MOST * max(chance_better * patience, _LEAST)
+        patience = 1.0 if lead > 0 else 1.5 / (1.5 + record[_LOSSES])
+        briskness = min(2 * trust.arms[GUIDED, _LENGTH] / own[_LENGTH], 1.0)
+        most = 1 - max(_OWN_SHARE * briskness, _OWN_FLOOR)
+        record[_SHARE] = most * max(chance_better * patience, _LEAST)
 
 
 @kernel

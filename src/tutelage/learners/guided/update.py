@@ -34,7 +34,7 @@ _TRACE_WIDTH = 0.5  # the shortfall, in deviations of the values, that cuts a tr
 _LEFT_AT_END = 0.8  # of a typical value is left after an ending, until there has been a reward
 _LOOP_STEPS = 4
 _LOOP_WEIGHT = 10.0
-_WEIGHT_DECAY = 0.07
+_WEIGHT_DECAY = 0.1
 _MAX_GRADIENT = 10.0
 _SETTLING = 20_000  # steps over which the learning rate falls and traces shorten
 
@@ -55,8 +55,9 @@ def update(state: State) -> None:
         other = below(state.stream, place + 1)
         order[place], order[other] = order[other], order[place]
     rate = state.tuning.learning_rate * max(waning(counts, _SETTLING), 0.15)
+    typical = _typical_error(state, order)
     for start in range(0, len(order) - BATCH // 2, BATCH):
-        _add_gradient(state, order[start : start + BATCH])
+        _add_gradient(state, order[start : start + BATCH], typical)
         counts[NETWORK_STEPS] += adam(
             critic.network.parameters, counts[NETWORK_STEPS] + 1, rate, _MAX_GRADIENT, _WEIGHT_DECAY
         )
@@ -178,9 +179,40 @@ def _loop_loss(replay: Replay, row: int, value: float, discount: float) -> float
     return 0.0
 
 
+@kernel
+def _error(state: State, at: int, outputs: Singles) -> float:
+    """By how many deviations of the values `outputs` overshoot one of the lesson's targets."""
+    lesson, scale = state.lesson, state.critic.scale
+    target: float = (lesson.targets[at] - scale[CENTRE]) / scale[SPREAD]
+    return _output_of(outputs, state.replay, lesson.rows[at]) - target
+
+
 @internal
-def _add_gradient(state: State, batch: Ints) -> None:
-    """Add the gradient of half the mean squared error over some of the lesson's states."""
+def _typical_error(state: State, order: Ints) -> float:
+    total = 0.0
+    for at in order:
+        total += abs(_error(state, at, state.lesson.outputs[at]))
+    return total / len(order)
+
+
+@kernel
+def _error_limit(state: State, typical: float, row: int) -> float:
+    """The disappointment beyond which a step pulls no harder: Huber's loss, on one side.
+
+    Over real-valued inputs, the cost of a beginner's blunder spreads to the states around it, and
+    the learner turns timid before it finds out what care achieves. But true bad luck must count in
+    full, so the limit soon grows out of reach, and there is none in a world known to be random.
+    """
+    if not (len(state.unlabelled) and is_predictable(state.curiosity)):
+        return math.inf
+    maturity = float(state.counts[STEPS] / _SETTLING) ** 4
+    reward: float = abs(earned(state.replay, row)) / state.critic.scale[SPREAD]
+    return typical + maturity * (typical + reward)
+
+
+@internal
+def _add_gradient(state: State, batch: Ints, typical: float) -> None:
+    """Add the gradient of the mean loss over some of the lesson's states."""
     lesson, scratch, critic, replay = state.lesson, state.scratch, state.critic, state.replay
     amounts, labels, outputs = scratch.amounts, scratch.labels, scratch.outputs[: len(batch)]
     for index in range(len(batch)):
@@ -192,8 +224,8 @@ def _add_gradient(state: State, batch: Ints) -> None:
     forward(critic, critic.network.parameters[WEIGHTS], amounts, labels, outputs)
     for index in range(len(batch)):
         row = lesson.rows[batch[index]]
-        target = (lesson.targets[batch[index]] - critic.scale[CENTRE]) / critic.scale[SPREAD]
-        slope = (_output_of(outputs[index], replay, row) - target) / BATCH
+        limit = _error_limit(state, typical, row)
+        slope = min(_error(state, batch[index], outputs[index]), limit) / BATCH
         for output in range(1, outputs.shape[1]):
             outputs[index, output] = 0
         outputs[index, 0] = slope
