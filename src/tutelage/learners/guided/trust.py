@@ -135,3 +135,9 @@ def advice_leads(trust: Trust) -> bool:
     if record[_STEPS] < _LEAST_SPAN:
         return not (record[_SAMPLES] and lead < _CLEAR_LOSS)
     return lead > _CLEAR_LEAD or lead == 0  # an exact tie is no evidence, as before any reward
+
+
+@kernel
+def own_length(trust: Trust) -> float:
+    """How many steps the learner's own episodes have taken lately."""
+    return float(trust.arms[OWN, _LENGTH])

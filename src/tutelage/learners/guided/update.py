@@ -24,6 +24,7 @@ from tutelage.learners.guided.critic import (
 from tutelage.learners.guided.curiosity import bonus, is_predictable, reward_offset, reward_unit
 from tutelage.learners.guided.replay import TERMINAL, Replay, earned, encode_sparsely, recall
 from tutelage.learners.guided.state import BATCH, LESSON, NETWORK_STEPS, STEPS, STRETCH, State
+from tutelage.learners.guided.trust import own_length
 from tutelage.learners.parameters import WEIGHTS, adam
 from tutelage.linking import internal
 
@@ -201,13 +202,15 @@ def _error_limit(state: State, typical: float, row: int) -> float:
 
     Over real-valued inputs, the cost of a beginner's blunder spreads to the states around it, and
     the learner turns timid before it finds out what care achieves. But true bad luck must count in
-    full, so the limit soon grows out of reach, and there is none in a world known to be random.
+    full. So the limit leaves room for a step's own reward, unless that ended a long episode; it
+    soon grows out of reach; and there is none in a world known to be random.
     """
     if not (len(state.unlabelled) and is_predictable(state.curiosity)):
         return math.inf
     maturity = float(state.counts[STEPS] / _SETTLING) ** 4
     reward: float = abs(earned(state.replay, row)) / state.critic.scale[SPREAD]
-    return typical + maturity * (typical + reward)
+    is_crash = state.replay.following[row] == TERMINAL and own_length(state.trust) > STRETCH
+    return typical * (1 + maturity) + reward * (maturity if is_crash else 1.0)
 
 
 @internal
