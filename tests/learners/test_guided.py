@@ -140,8 +140,10 @@ class Corridor(gym.Env):
         return self.place, float(self.place == 29), self.place == 29, False, {}
 
 
-def test_a_distant_reward_is_found_even_when_the_advice_walks_into_a_wall():
-    agent = Agent(lambda: gym.wrappers.TimeLimit(Corridor(), 100), advice="IF obs >= 0 THEN 0 END")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_distant_reward_is_found_even_when_the_advice_walks_into_a_wall(seed):
+    corridor = gym.wrappers.TimeLimit(Corridor(), 100)
+    agent = Agent(corridor, seed=seed, advice="IF obs >= 0 THEN 0 END")
     agent.learn(3000)
     assert agent.evaluate(1).mean == 1
 

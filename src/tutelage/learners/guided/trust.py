@@ -134,7 +134,10 @@ def advice_leads(trust: Trust) -> bool:
     lead, record = _lead(trust), trust.record
     if record[_STEPS] < _LEAST_SPAN:
         return not (record[_SAMPLES] and lead < _CLEAR_LOSS)
-    return lead > _CLEAR_LEAD or lead == 0  # an exact tie is no evidence, as before any reward
+    if lead == 0:  # an exact tie is no evidence, unless the learner earns the same sooner
+        own, guided = trust.arms[OWN], trust.arms[GUIDED]
+        return bool(own[_MEAN] == 0 or guided[_LENGTH] <= own[_LENGTH])
+    return lead > _CLEAR_LEAD
 
 
 @kernel
