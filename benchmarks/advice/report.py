@@ -17,7 +17,7 @@ from tutelage.studies import stats
 _TITLES = {
     "suite": "The suite",
     "unseen": "Held-out tasks",
-    "extra": "Rules with memory",
+    "extra": "Memory, and small worlds that punish exploration",
     "continuous": "Continuous actions",
 }
 _TO_TARGET = (*arms.FROM_THE_START, "late", *USES, *arms.PPO, "sb3-ppo", "sb3-dqn")
