@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import atexit
 import hashlib
 import os
 import re
@@ -80,7 +81,9 @@ def _cache_root() -> Path:
         tempfile.TemporaryFile(dir=root).close()
     except OSError:
         # Cache files are pickles, so a shared, predictable folder would not be safe.
-        return Path(tempfile.mkdtemp(prefix="tutelage-"))
+        root = Path(tempfile.mkdtemp(prefix="tutelage-"))
+        atexit.register(shutil.rmtree, root, ignore_errors=True)
+        return root
     _prune(root)
     return root
 
@@ -103,7 +106,8 @@ def _folder(source: Path) -> Path:
 
 
 def _fingerprint(source: Path) -> str:
-    sources, pending = set(), [source]
+    # Kernels that are given a handle hold its layout, whether or not they import it.
+    sources, pending = set(), [source, _PACKAGE / "handles.py"]
     while pending:
         path = pending.pop()
         if path not in sources:

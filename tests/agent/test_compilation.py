@@ -29,6 +29,7 @@ def test_a_read_only_installation_with_no_cache_folder_works(tmp_path):
     (tmp_path / "file").touch()
     assert draw(tmp_path / "file" / "cache", tmp_path).stdout == "0\n"
     assert not list(Path(tutelage.__file__).parent.rglob("*.nbi"))
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
 def test_kernels_that_have_long_gone_unused_are_removed(tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import digest, explore
 from tutelage.agent.player import Player
+from tutelage.handles import Handle
 from tutelage.language import Book
 from tutelage.learners.ratle.learner import Ratle
 from tutelage.learners.ratle.network import ACTIVATION, LIVE, PLASTIC, THRESHOLD

@@ -16,7 +16,6 @@ from tutelage.agent.board import logging_to
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback import results as handback
-from tutelage.agent.handles import Handle
 from tutelage.agent.ledger import Usage
 from tutelage.agent.player import Override
 from tutelage.agent.playing import Arena
@@ -28,6 +27,7 @@ from tutelage.agent.session import Callback, Session
 from tutelage.agent.setup import PlanText, learner_settings, new_setup, one_of, read_plan, whole
 from tutelage.circuit.wiring import Wiring
 from tutelage.errors import TutelageError
+from tutelage.handles import Handle
 from tutelage.language import Book
 from tutelage.learners.base import Learner
 from tutelage.plans.layout import Halt

@@ -5,12 +5,12 @@ One seat serves every lane in turn. `carried` is the array that the seat's memor
 
 from typing import NamedTuple
 
-from tutelage.agent.handles import Handle, contents
 from tutelage.agent.kernels import FINE, Seat, commit, perceive
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import advised_amount
 from tutelage.circuit.layout import HIGH, LOW
 from tutelage.circuit.sense import advised
+from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
 
 

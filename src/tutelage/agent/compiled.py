@@ -6,12 +6,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE
 from tutelage.agent.loops import Stretch
 from tutelage.agent.player import Player
 from tutelage.agent.signals import PULSE
 from tutelage.draws import Stream, new_stream
+from tutelage.handles import Handle
 from tutelage.worlds.compiled import CompiledWorld
 from tutelage.worlds.simulation import RESET, RUNNING, TERMINATED, step_type
 from tutelage.worlds.world import blame

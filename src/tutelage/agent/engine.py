@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from tutelage.agent import advisers
 from tutelage.agent.arrivals import Arrivals
 from tutelage.agent.counsel import Advice, AnyAdvice, Counsel, restored
-from tutelage.agent.handles import Handle
 from tutelage.agent.notices import log
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
@@ -21,6 +20,7 @@ from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.setup import Setup, learner_settings
 from tutelage.agent.training import Trainer
 from tutelage.draws import Stream
+from tutelage.handles import Handle
 from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.runs.folder import Arrays, RunFolder, Snapshot

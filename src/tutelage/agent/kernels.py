@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tutelage.agent.counting import Counters, count
-from tutelage.agent.handles import Handle, contents
 from tutelage.agent.paying import fade
 from tutelage.agent.settling import find_amounts
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import remember_amounts
 from tutelage.circuit.sense import advised, remember, restrict, sense
 from tutelage.draws import Stream, below, uniform
+from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
 from tutelage.learners import LEARNERS  # noqa: F401  (the cache names their states' types)
 from tutelage.learners.base import TRUNCATED, Percept, choose, observe, score

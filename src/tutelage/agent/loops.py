@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from tutelage.agent.handles import Handle, contents, neighbour
 from tutelage.agent.kernels import FINE, LENGTH, RETURN, Seat, commit, digest, exploit, explore
 from tutelage.agent.seeds import next_seed
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream
+from tutelage.handles import Handle, contents, neighbour
 from tutelage.jit import kernel
 from tutelage.worlds.simulation import FAULT, RUNNING, Reset, Simulation, Step, advance, start
 

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from tutelage.agent import advisers, naming
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
 from tutelage.agent.ledger import Ledger
 from tutelage.agent.results import StateError
 from tutelage.arrays import Ints
 from tutelage.circuit.layout import NEVER
 from tutelage.draws import new_stream
+from tutelage.handles import Handle
 from tutelage.learners.base import Percept
 from tutelage.schema import Field
 from tutelage.worlds import Codec, UserCodeError, World, WorldError

@@ -8,13 +8,13 @@ import numpy as np
 
 from tutelage.agent import advisers
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, commit, exploit, vary
 from tutelage.agent.player import Player
 from tutelage.agent.results import Explanation
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import Stream
 from tutelage.errors import TutelageError
+from tutelage.handles import Handle
 from tutelage.learners.base import Learner
 from tutelage.worlds import Codec
 from tutelage.worlds.spaces import spell

@@ -8,7 +8,6 @@ import numpy as np
 from tutelage.agent import advisers, loops
 from tutelage.agent.compiled import MOST_EPISODES, CompiledLoop
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.handles import Handle
 from tutelage.agent.kernels import FINE, digest, explore
 from tutelage.agent.ledger import Ledger
 from tutelage.agent.notices import log
@@ -17,6 +16,7 @@ from tutelage.agent.results import StateError
 from tutelage.agent.seeds import Purpose, next_seed, stream_for
 from tutelage.agent.signals import PULSE
 from tutelage.errors import TutelageError
+from tutelage.handles import Handle
 from tutelage.learners.base import TRUNCATED, Learner
 from tutelage.runs.episodes import EpisodeLog
 from tutelage.runs.folder import Arrays

@@ -12,7 +12,6 @@ from tutelage.agent.arrivals import Past, impersonate
 from tutelage.agent.counsel import Counsel, restored
 from tutelage.agent.counting import APPLIED
 from tutelage.agent.engine import Engine
-from tutelage.agent.handles import Handle
 from tutelage.agent.ledger import Ledger
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
@@ -20,6 +19,7 @@ from tutelage.agent.reporting.kernels import defer
 from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream, new_stream
+from tutelage.handles import Handle
 from tutelage.runs.folder import RunError
 from tutelage.worlds import World
 

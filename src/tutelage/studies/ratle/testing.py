@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tutelage.agent.handles import Handle, contents
 from tutelage.agent.kernels import FINE, LENGTH, RETURN, Seat
 from tutelage.agent.loops import Stretch, play
 from tutelage.agent.seeds import next_seed
+from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
 from tutelage.worlds.pengo.board import DESTROYED, EATEN
 from tutelage.worlds.simulation import RUNNING, Reset, Step, start

@@ -8,11 +8,11 @@ import numpy as np
 
 from tutelage.agent.compiled import CompiledLoop
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.handles import Handle
 from tutelage.agent.loops import train
 from tutelage.agent.player import Player
 from tutelage.arrays import Doubles
 from tutelage.draws import Stream, new_stream
+from tutelage.handles import Handle
 from tutelage.language import Book
 from tutelage.learners import DEFAULT_LEARNER, LEARNERS
 from tutelage.learners.base import Learner

@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba import types
 from numba.extending import (
     NativeValue,
     lower_builtin,
@@ -67,7 +67,7 @@ def _words(value: Any) -> Iterator[bytes]:
         yield np.array(value).tobytes().ljust(_WORD, b"\0")
 
 
-class _Reference(types.NamedTuple):
+class _Reference(types.NamedTuple):  # type: ignore[misc]
     """The type of a named tuple that stays in its table, as do the tuples within it.
 
     It names the tuple's class without holding it. The cache keeps the types that a kernel was

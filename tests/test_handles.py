@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from tutelage.agent.handles import Handle, contents, neighbour
+from tutelage.handles import Handle, contents, neighbour
 
 
 class Pair(NamedTuple):
