@@ -5,11 +5,11 @@ from typing import Any
 
 from benchmarks.advice.tasks import Task
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import FINE, obey
 from tutelage.agent.player import Player
 from tutelage.arrays import Bools, Doubles
 from tutelage.draws import new_stream
 from tutelage.language import Book, read_advice
+from tutelage.stepping.seat import FINE, obey
 from tutelage.worlds import Codec, open_world
 
 

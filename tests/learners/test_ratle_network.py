@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import digest, explore
 from tutelage.agent.player import Player
 from tutelage.handles import Handle
 from tutelage.language import Book
@@ -12,6 +11,7 @@ from tutelage.learners.ratle.learner import Ratle
 from tutelage.learners.ratle.network import ACTIVATION, LIVE, PLASTIC, THRESHOLD
 from tutelage.learners.ratle.settings import PAPER, Settings
 from tutelage.names import shipped_names
+from tutelage.stepping.seat import digest, explore
 from tutelage.studies.ratle.arms import advice_text
 from tutelage.worlds import open_world
 

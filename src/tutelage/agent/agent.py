@@ -16,13 +16,11 @@ from tutelage.agent.board import logging_to
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback import results as handback
-from tutelage.agent.ledger import Usage
 from tutelage.agent.player import Override
 from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import State
 from tutelage.agent.results import Explanation, Outcome, Score
 from tutelage.agent.schedules import SCHEDULES
-from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.session import Callback, Session
 from tutelage.agent.setup import PlanText, learner_settings, new_setup, one_of, read_plan, whole
 from tutelage.circuit.wiring import Wiring
@@ -32,6 +30,8 @@ from tutelage.language import Book
 from tutelage.learners.base import Learner
 from tutelage.plans.layout import Halt
 from tutelage.schema import Schema
+from tutelage.stepping.ledger import Usage
+from tutelage.stepping.seeds import Purpose, stream_for
 from tutelage.worlds import World, open_world
 
 if TYPE_CHECKING:

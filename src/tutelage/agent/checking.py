@@ -6,10 +6,10 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from tutelage.agent.kernels import obey, wander
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
 from tutelage.circuit.layout import DO, NEVER
+from tutelage.stepping.seat import obey, wander
 from tutelage.worlds.spaces import spell
 
 _MOST_CLASHES = 20

@@ -6,12 +6,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from tutelage.agent.kernels import FINE
-from tutelage.agent.loops import Stretch
 from tutelage.agent.player import Player
 from tutelage.agent.signals import PULSE
 from tutelage.draws import Stream, new_stream
 from tutelage.handles import Handle
+from tutelage.stepping.loops import Stretch
+from tutelage.stepping.seat import FINE
 from tutelage.worlds.compiled import CompiledWorld
 from tutelage.worlds.simulation import RESET, RUNNING, TERMINATED, step_type
 from tutelage.worlds.world import blame
@@ -23,7 +23,7 @@ _SHORTEST = 16
 
 
 class CompiledLoop:
-    """One of the kernels in `loops`, bound to a world, players of its lanes, and a learner."""
+    """A kernel of `stepping.loops`, bound to a world, players of its lanes, and a learner."""
 
     def __init__(
         self,

@@ -16,7 +16,6 @@ from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import Predictor
 from tutelage.agent.results import MissingCodeError, Score
 from tutelage.agent.schedules import Checks
-from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.setup import Setup, learner_settings
 from tutelage.agent.training import Trainer
 from tutelage.draws import Stream
@@ -24,6 +23,7 @@ from tutelage.handles import Handle
 from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.runs.folder import Arrays, RunFolder, Snapshot
+from tutelage.stepping.seeds import Purpose, stream_for
 from tutelage.worlds import Codec, World, open_world
 from tutelage.worlds.spaces import spell
 

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 
 from tutelage.agent import advisers, naming
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
-from tutelage.agent.ledger import Ledger
 from tutelage.agent.results import StateError
 from tutelage.arrays import Ints
 from tutelage.circuit.layout import NEVER
@@ -19,6 +17,8 @@ from tutelage.draws import new_stream
 from tutelage.handles import Handle
 from tutelage.learners.base import Percept
 from tutelage.schema import Field
+from tutelage.stepping.ledger import Ledger
+from tutelage.stepping.seat import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
 from tutelage.worlds import Codec, UserCodeError, World, WorldError
 from tutelage.worlds.spaces import spell
 

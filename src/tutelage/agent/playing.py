@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tutelage.agent.compiled import CompiledLoop
-from tutelage.agent.kernels import FINE, Seat, commit, exploit, obey
-from tutelage.agent.loops import play
 from tutelage.agent.player import Player
 from tutelage.agent.results import Score, StateError, mean_and_stderr
-from tutelage.agent.seeds import next_seed
 from tutelage.agent.signals import PULSE
 from tutelage.draws import Stream, new_stream
 from tutelage.handles import Handle
+from tutelage.stepping.loops import play
+from tutelage.stepping.seat import FINE, Seat, commit, exploit, obey
+from tutelage.stepping.seeds import next_seed
 from tutelage.worlds import World, WorldError
 from tutelage.worlds.compiled import CompiledWorld
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from tutelage.agent import advisers
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import FINE, commit, exploit, vary
 from tutelage.agent.player import Player
 from tutelage.agent.results import Explanation
 from tutelage.circuit.wiring import Wiring
@@ -16,6 +15,7 @@ from tutelage.draws import Stream
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
 from tutelage.learners.base import Learner
+from tutelage.stepping.seat import FINE, commit, exploit, vary
 from tutelage.worlds import Codec
 from tutelage.worlds.spaces import spell
 from tutelage.worlds.vector import lane_info

@@ -8,9 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.counting import APPLIED, FOLLOWED
-from tutelage.agent.kernels import FINE, commit, obey
-from tutelage.agent.ledger import Ledger
 from tutelage.agent.player import Player
 from tutelage.agent.results import StateError
 from tutelage.arrays import Bools, Doubles, Ints
@@ -18,6 +15,9 @@ from tutelage.circuit.wiring import Wiring, wire
 from tutelage.language import Book
 from tutelage.language.nodes import Node
 from tutelage.language.values import Array
+from tutelage.stepping.counting import APPLIED, FOLLOWED
+from tutelage.stepping.ledger import Ledger
+from tutelage.stepping.seat import FINE, commit, obey
 from tutelage.worlds import Codec
 from tutelage.worlds.spaces import info_fields, spell
 

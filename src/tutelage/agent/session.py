@@ -12,9 +12,9 @@ from tutelage.agent.notices import log
 from tutelage.agent.player import Override
 from tutelage.agent.results import Interrupted, Outcome, Progress, Score
 from tutelage.agent.schedules import SCHEDULES, Standing
-from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.agent.signals import PULSE, deferred_signals
 from tutelage.runs.folder import RunFolder
+from tutelage.stepping.seeds import Purpose, stream_for
 
 # Seconds between checkpoints.
 CHECKPOINT_PERIOD = 30.0

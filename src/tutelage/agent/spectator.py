@@ -14,17 +14,17 @@ from numpy.typing import NDArray
 
 from tutelage.agent import advisers, planning
 from tutelage.agent.engine import Engine
-from tutelage.agent.kernels import FINE, commit, exploit
 from tutelage.agent.player import Override, Player
 from tutelage.agent.predicting import explanation
 from tutelage.agent.readings import Gauges, Rehearsal, Rereader, Sight, rehearse
 from tutelage.agent.results import Explanation
-from tutelage.agent.seeds import Purpose, next_seed, stream_for
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import new_stream
 from tutelage.errors import TutelageError
 from tutelage.learners.base import TERMINATED, Percept
 from tutelage.plans.layout import Halt
+from tutelage.stepping.seat import FINE, commit, exploit
+from tutelage.stepping.seeds import Purpose, next_seed, stream_for
 from tutelage.worlds import UserCodeError, World
 
 _MODES = ("rgb_array", "ansi")

@@ -5,21 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from tutelage.agent import advisers, loops
+from tutelage.agent import advisers
 from tutelage.agent.compiled import MOST_EPISODES, CompiledLoop
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import FINE, digest, explore
-from tutelage.agent.ledger import Ledger
 from tutelage.agent.notices import log
 from tutelage.agent.player import Override, Player
 from tutelage.agent.results import StateError
-from tutelage.agent.seeds import Purpose, next_seed, stream_for
 from tutelage.agent.signals import PULSE
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
 from tutelage.learners.base import TRUNCATED, Learner
 from tutelage.runs.episodes import EpisodeLog
 from tutelage.runs.folder import Arrays
+from tutelage.stepping import loops
+from tutelage.stepping.ledger import Ledger
+from tutelage.stepping.seat import FINE, digest, explore
+from tutelage.stepping.seeds import Purpose, next_seed, stream_for
 from tutelage.worlds import Codec, World, WorldError
 from tutelage.worlds.compiled import CHANGING, CompiledWorld
 

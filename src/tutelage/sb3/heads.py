@@ -8,8 +8,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from tutelage.agent.batches import Opinions
 from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.circuit.opinions import Opinions
 from tutelage.errors import TutelageError
 from tutelage.schema import Schema
 

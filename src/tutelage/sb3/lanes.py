@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from tutelage.agent import advisers
-from tutelage.agent.batches import Batch, Opinions, commit_batch, read_batch
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.kernels import FINE
 from tutelage.agent.player import Player
 from tutelage.agent.predicting import Memory, State, resume
 from tutelage.arrays import Bools, Ints
+from tutelage.circuit.opinions import Opinions
+from tutelage.stepping.batches import Batch, commit_batch, read_batch
+from tutelage.stepping.seat import FINE
 from tutelage.worlds import Codec
 from tutelage.worlds.codec import select_lane
 

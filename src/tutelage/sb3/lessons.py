@@ -10,7 +10,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor
 
-from tutelage.agent.batches import Opinions
+from tutelage.circuit.opinions import Opinions
 from tutelage.sb3.heads import Head
 from tutelage.sb3.steering import Steer
 from tutelage.worlds.codec import select_lane

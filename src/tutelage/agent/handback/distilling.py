@@ -22,9 +22,9 @@ from tutelage.agent.handback.states import states_of
 from tutelage.agent.handback.writing import advice_file, handback, revisions
 from tutelage.agent.playing import Arena, Episode
 from tutelage.agent.results import Score, mean_and_stderr
-from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.draws import Stream
 from tutelage.errors import TutelageError
+from tutelage.stepping.seeds import Purpose, stream_for
 
 # What each round asks of one more term: this share of the regret of random play.
 _PRICES = (0.04, 0.015, 0.006, 0.003, 0.002, 0.0012, 0.0008, 0.0005, 0.0005, 0.0005)

@@ -7,13 +7,13 @@ import numpy as np
 
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.engine import Engine
-from tutelage.agent.kernels import FINE, commit, exploit, obey, wander
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
 from tutelage.agent.readings import Probed
 from tutelage.arrays import Doubles
 from tutelage.draws import Stream, new_stream
 from tutelage.language.nodes import Node
+from tutelage.stepping.seat import FINE, commit, exploit, obey, wander
 
 _MOST_RECORDS = 2000  # from one arena
 _MOST_NUMBERS = 2_000_000

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tutelage.agent.counting import APPLIED, FOLLOWED
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback.moves import Move, Thresholds
 from tutelage.agent.player import Player
-from tutelage.agent.reporting.kernels import hinges
 from tutelage.agent.reporting.trials import Stage
 from tutelage.arrays import Ints, Singles
 from tutelage.circuit.layout import NEVER
@@ -18,6 +16,8 @@ from tutelage.circuit.wiring import Wiring
 from tutelage.learners.conditions import DEGREE
 from tutelage.learners.ratle.network import ACTIVATION
 from tutelage.learners.ratle.state import State as RatleState
+from tutelage.stepping.counting import APPLIED, FOLLOWED
+from tutelage.stepping.judging import hinges
 
 _PROBES = 8  # a step, at most; the rules that have had fewest go first
 _MOST_REFITTED = 200  # rules; refitting takes time for each

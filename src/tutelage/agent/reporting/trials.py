@@ -10,17 +10,17 @@ import numpy as np
 
 from tutelage.agent.arrivals import Past, impersonate
 from tutelage.agent.counsel import Counsel, restored
-from tutelage.agent.counting import APPLIED
 from tutelage.agent.engine import Engine
-from tutelage.agent.ledger import Ledger
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
-from tutelage.agent.reporting.kernels import defer
-from tutelage.agent.seeds import Purpose, stream_for
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream, new_stream
 from tutelage.handles import Handle
 from tutelage.runs.folder import RunError
+from tutelage.stepping.counting import APPLIED
+from tutelage.stepping.judging import defer
+from tutelage.stepping.ledger import Ledger
+from tutelage.stepping.seeds import Purpose, stream_for
 from tutelage.worlds import World
 
 _SILENT = -1  # a kind of vote that nothing heeds

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from tutelage.agent.kernels import FINE, LENGTH, RETURN, Seat
-from tutelage.agent.loops import Stretch, play
-from tutelage.agent.seeds import next_seed
 from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
+from tutelage.stepping.loops import Stretch, begin, play
+from tutelage.stepping.seat import FINE, RETURN, Seat
 from tutelage.worlds.pengo.board import DESTROYED, EATEN
-from tutelage.worlds.simulation import RUNNING, Reset, Step, start
+from tutelage.worlds.simulation import RUNNING, Reset, Step
 
 MEASURES = ("reward", "food", "enemies")  # the columns that `play_boards` writes per episode
 
@@ -28,12 +27,7 @@ def play_boards(
     state = stretch.simulation.state
     while stretch.steps[0] < steps and stretch.filled[0] < episodes:
         if stretch.ending[0] != RUNNING:
-            seed = next_seed(stretch.seeds)
-            stretch.ending[0] = start(reset, stretch.simulation, seed, seat.observation)
-            for memory in (seat.memory, seat.learner_memory):
-                for entry in range(len(memory)):
-                    memory[entry] = 0.0
-            seat.percept.previous[0], seat.tally[RETURN], seat.tally[LENGTH] = -1, 0.0, 0.0
+            begin(reset, handle, record)
         fault = play(reset, step, handle, learner, record, steps, episodes)
         if fault != FINE:
             return fault

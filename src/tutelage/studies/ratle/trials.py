@@ -8,7 +8,6 @@ import numpy as np
 
 from tutelage.agent.compiled import CompiledLoop
 from tutelage.agent.counsel import Counsel
-from tutelage.agent.loops import train
 from tutelage.agent.player import Player
 from tutelage.arrays import Doubles
 from tutelage.draws import Stream, new_stream
@@ -17,6 +16,7 @@ from tutelage.language import Book
 from tutelage.learners import DEFAULT_LEARNER, LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.names import shipped_names
+from tutelage.stepping.loops import train
 from tutelage.studies.ratle.commute import commute
 from tutelage.studies.ratle.testing import MEASURES, play_boards
 from tutelage.worlds import open_world

@@ -3,9 +3,9 @@
 A bonus fades to nothing, so that an agent which has learned to farm it is not lost for ever.
 """
 
-from tutelage.agent.counting import Counters
 from tutelage.circuit.layout import WEIGHT, Circuit, Reading
 from tutelage.jit import kernel
+from tutelage.stepping.counting import Counters
 
 
 @kernel

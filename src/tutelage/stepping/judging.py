@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from tutelage.agent.kernels import FINE, Seat, commit, exploit
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import confine, is_continuous
 from tutelage.circuit.layout import DO
 from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
 from tutelage.learners.base import score
+from tutelage.stepping.seat import FINE, Seat, commit, exploit
 
 
 @kernel

@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from tutelage.agent.counting import (
+from tutelage.circuit.wiring import Wiring
+from tutelage.learners.carry import Arrays, carry, overwrite
+from tutelage.stepping.counting import (
     APPLIED,
     COLUMNS,
     EARLY,
@@ -16,8 +18,6 @@ from tutelage.agent.counting import (
     SPANS,
     Counters,
 )
-from tutelage.circuit.wiring import Wiring
-from tutelage.learners.carry import Arrays, carry, overwrite
 
 
 @dataclass(frozen=True)

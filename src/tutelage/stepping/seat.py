@@ -5,9 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.agent.counting import Counters, count
-from tutelage.agent.paying import fade
-from tutelage.agent.settling import find_amounts
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import remember_amounts
 from tutelage.circuit.sense import advised, remember, restrict, sense
@@ -18,6 +15,9 @@ from tutelage.learners import LEARNERS  # noqa: F401  (the cache names their sta
 from tutelage.learners.base import TRUNCATED, Percept, choose, observe, score
 from tutelage.learners.sharsha.state import State  # noqa: F401  (likewise)
 from tutelage.linking import internal
+from tutelage.stepping.counting import Counters, count
+from tutelage.stepping.paying import fade
+from tutelage.stepping.settling import find_amounts
 
 # A kernel that reads a state returns FINE, a fault of the circuit (zero or more), or
 # NO_ACTION - c if component c has nothing left.

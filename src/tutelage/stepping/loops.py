@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from tutelage.agent.kernels import FINE, LENGTH, RETURN, Seat, commit, digest, exploit, explore
-from tutelage.agent.seeds import next_seed
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream
 from tutelage.handles import Handle, contents, neighbour
 from tutelage.jit import kernel
+from tutelage.stepping.seat import FINE, LENGTH, RETURN, Seat, commit, digest, exploit, explore
+from tutelage.stepping.seeds import next_seed
 from tutelage.worlds.simulation import FAULT, RUNNING, Reset, Simulation, Step, advance, start
 
 
@@ -49,13 +49,9 @@ def train(
             own, stretch = neighbour(handle, lane), contents(neighbour(record, lane))
             shared.lane[0] = lane
             if stretch.ending[0] != RUNNING:
-                seed = shared.seed[0] = next_seed(shared.seeds)
-                stretch.ending[0] = start(
-                    reset, stretch.simulation, seed, contents(own).observation
-                )
+                begin(reset, own, neighbour(record, lane))
                 if stretch.ending[0] == FAULT:
                     return FINE
-                _forget(own)
             fault = explore(own, learner)
             if fault != FINE:
                 return fault
@@ -101,10 +97,14 @@ def play(
 
 
 @kernel
-def _forget(handle: Handle[Seat]) -> None:
-    seat = contents(handle)
-    for entry in range(len(seat.memory)):
-        seat.memory[entry] = 0.0
+def begin(reset: Reset, handle: Handle[Seat], record: Handle[Stretch]) -> None:
+    """Start a lane's next episode, which leaves its ending as `RUNNING` or `FAULT`."""
+    seat, stretch = contents(handle), contents(record)
+    seed = stretch.seed[0] = next_seed(stretch.seeds)
+    stretch.ending[0] = start(reset, stretch.simulation, seed, seat.observation)
+    for memory in (seat.memory, seat.learner_memory):
+        for entry in range(len(memory)):
+            memory[entry] = 0.0
     for component in range(len(seat.action)):
         seat.percept.previous[component] = -1
     seat.tally[RETURN] = seat.tally[LENGTH] = 0.0

@@ -5,13 +5,14 @@ One seat serves every lane in turn. `carried` is the array that the seat's memor
 
 from typing import NamedTuple
 
-from tutelage.agent.kernels import FINE, Seat, commit, perceive
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import advised_amount
 from tutelage.circuit.layout import HIGH, LOW
+from tutelage.circuit.opinions import Opinions
 from tutelage.circuit.sense import advised
 from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
+from tutelage.stepping.seat import FINE, Seat, commit, perceive
 
 
 class Batch(NamedTuple):
@@ -19,21 +20,6 @@ class Batch(NamedTuple):
 
     inputs: Doubles
     carried: Doubles
-
-
-class Opinions(NamedTuple):
-    """What the advice makes of some states, a row for each."""
-
-    allowed: Bools  # per slot, whether NEVER leaves it
-    wanted: Bools  # per slot, whether the rules alone might take it: any allowed, if none applies
-    amounts: Doubles  # per continuous slot, the advised amount within it, or NaN
-    lows: Doubles  # per continuous component, the lowest amount that NEVER leaves
-    highs: Doubles
-
-    @property
-    def opposed(self) -> Bools:
-        """Per slot, whether it is allowed but the rules would rather have another."""
-        return self.allowed > self.wanted
 
 
 @kernel
