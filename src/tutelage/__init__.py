@@ -33,15 +33,14 @@ __all__ = [
     "let",
     "load",
 ]
+_HOMES = {"Agent": "agent", "load": "agent", "let": "naming", "Report": "reporting.report"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, because the agent loads Numba and `tutelage --help` should not."""
     if name not in __all__:
         raise AttributeError(f"module 'tutelage' has no attribute {name!r}")
-    module = {"Agent": "agent", "load": "agent", "let": "naming", "Report": "reporting.report"}.get(
-        name, "results"
-    )
+    module = _HOMES.get(name, "results")
     return getattr(import_module(f"tutelage.agent.{module}"), name)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tutelage.agent import checking, planning, pruning
 from tutelage.agent.advisers import Adviser, check_adviser
-from tutelage.agent.board import logging_to
+from tutelage.agent.arguments import PlanText, learner_settings, one_of, read_plan, whole
 from tutelage.agent.counsel import Advice, AnyAdvice
 from tutelage.agent.engine import Engine
 from tutelage.agent.handback import results as handback
@@ -22,7 +22,8 @@ from tutelage.agent.predicting import State
 from tutelage.agent.results import Explanation, Outcome, Score
 from tutelage.agent.schedules import SCHEDULES
 from tutelage.agent.session import Callback, Session
-from tutelage.agent.setup import PlanText, learner_settings, new_setup, one_of, read_plan, whole
+from tutelage.agent.setup import new_setup
+from tutelage.agent.tensorboard import logging_to
 from tutelage.circuit.wiring import Wiring
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
     from tutelage.agent.reporting.inquiry import Inquiry
     from tutelage.agent.reporting.report import Report
-    from tutelage.agent.spectator import Spectator
+    from tutelage.agent.watching.spectator import Spectator
     from tutelage.plans.plan import Plan
 
 AnyPath = str | os.PathLike[str]
@@ -314,7 +315,7 @@ class Agent:
 
     def spectator(self) -> "Spectator":
         """Episodes to show to a person, a step at a time, between steps of training."""
-        from tutelage.agent.spectator import Spectator
+        from tutelage.agent.watching.spectator import Spectator
 
         return Spectator(self._engine)
 

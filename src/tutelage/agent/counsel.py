@@ -16,6 +16,7 @@ from tutelage.circuit.wiring import Wiring, wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book, read_advice
 from tutelage.language.computed import Computed
+from tutelage.language.nodes import Node
 
 if TYPE_CHECKING:
     from tutelage.plans.plan import Plan
@@ -193,3 +194,14 @@ def restored(
 ) -> Counsel:
     """The counsel that gave `history` to `book`."""
     return Counsel(_extended(book, history), tuple(history), tuple(pending), functions)
+
+
+@dataclass(frozen=True)
+class Probed(Counsel):
+    """Advice wired so that a reading also holds the value of each probe."""
+
+    probes: tuple[Node, ...] = ()
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wire(self.book, self.probes)

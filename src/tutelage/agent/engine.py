@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tutelage.agent import advisers
+from tutelage.agent.arguments import learner_settings
 from tutelage.agent.arrivals import Arrivals
 from tutelage.agent.counsel import Advice, AnyAdvice, Counsel, restored
 from tutelage.agent.notices import log
@@ -16,7 +17,7 @@ from tutelage.agent.playing import Arena
 from tutelage.agent.predicting import Predictor
 from tutelage.agent.results import MissingCodeError, Score
 from tutelage.agent.schedules import Checks
-from tutelage.agent.setup import Setup, learner_settings
+from tutelage.agent.setup import Setup
 from tutelage.agent.training import Trainer
 from tutelage.draws import Stream
 from tutelage.handles import Handle

@@ -10,7 +10,7 @@ from tutelage.agent.agent import Agent
 from tutelage.agent.notices import log
 from tutelage.agent.reporting.inquiry import Inquiry
 from tutelage.agent.reporting.report import RuleReport, effect_text
-from tutelage.agent.spectator import Spectator
+from tutelage.agent.watching.spectator import Spectator
 from tutelage.errors import TutelageError
 from tutelage.language import AdviceError
 from tutelage.live.catalogue import catalogue

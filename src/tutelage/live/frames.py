@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from tutelage.agent.results import Explanation
-from tutelage.agent.spectator import Moment
+from tutelage.agent.watching.spectator import Moment
 from tutelage.language import Book
 
 _LARGEST_SIDE = 1280  # pixels

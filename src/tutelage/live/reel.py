@@ -6,8 +6,8 @@ from collections import deque
 from typing import NamedTuple
 
 from tutelage.agent.agent import Agent
-from tutelage.agent.readings import Sight
-from tutelage.agent.spectator import Spectator
+from tutelage.agent.watching.sights import Sight
+from tutelage.agent.watching.spectator import Spectator
 from tutelage.live.frames import frame
 
 MOST_FRAMES = 2500

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import gymnasium
 
+from tutelage.agent.arguments import read_plan
 from tutelage.agent.schedules import FIRST_CHECK
-from tutelage.agent.setup import read_plan
 from tutelage.errors import TutelageError
 from tutelage.studies.jobs import run_jobs
 from tutelage.studies.sources import Source

@@ -14,7 +14,7 @@ import cloudpickle
 
 import tutelage
 from tutelage import Agent
-from tutelage.agent.setup import PlanText
+from tutelage.agent.arguments import PlanText
 from tutelage.errors import TutelageError
 from tutelage.learners.sharsha.settings import Settings
 from tutelage.runs.episodes import binned, training_return

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tutelage.agent.counsel import Counsel
+from tutelage.agent.counsel import Counsel, Probed
 from tutelage.agent.engine import Engine
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
-from tutelage.agent.readings import Probed
 from tutelage.arrays import Doubles
 from tutelage.draws import Stream, new_stream
 from tutelage.language.nodes import Node

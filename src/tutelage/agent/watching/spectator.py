@@ -1,12 +1,10 @@
 """Episodes for a person to watch, a step at a time. Watching teaches the agent nothing."""
 
 import random
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -16,12 +14,14 @@ from tutelage.agent import advisers, planning
 from tutelage.agent.engine import Engine
 from tutelage.agent.player import Override, Player
 from tutelage.agent.predicting import explanation
-from tutelage.agent.readings import Gauges, Rehearsal, Rereader, Sight, rehearse
 from tutelage.agent.results import Explanation
-from tutelage.arrays import Doubles, Ints
+from tutelage.agent.watching.gauges import Gauges
+from tutelage.agent.watching.rehearsal import Rehearsal, rehearse
+from tutelage.agent.watching.sights import Rereader, Sight
+from tutelage.agent.watching.tap import Tap
 from tutelage.draws import new_stream
 from tutelage.errors import TutelageError
-from tutelage.learners.base import TERMINATED, Percept
+from tutelage.learners.base import TERMINATED
 from tutelage.plans.layout import Halt
 from tutelage.stepping.seat import FINE, commit, exploit
 from tutelage.stepping.seeds import Purpose, next_seed, stream_for
@@ -29,9 +29,6 @@ from tutelage.worlds import UserCodeError, World
 
 _MODES = ("rgb_array", "ansi")
 _MOST_REHEARSED = 20  # rules
-# How many steps of training are recorded ahead of the viewer: without pictures, and with them.
-_AHEAD, _AHEAD_IN_PICTURES = 1000, 100
-_PATIENCE = 0.5  # seconds to wait for a training episode to start, before joining one under way
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ class Spectator:
         self.notice: str | None = None
         with self._own_randomness():
             self._copy = self._open()
-        self._tap = None if self._copy else _Tap(engine, self._picture)
+        self._tap = None if self._copy else Tap(engine, self._picture)
         self.override: Override | None = self._tap
         self._world = self._copy or engine.world
         if self._world.env.render_mode not in _MODES:
@@ -214,7 +211,7 @@ class Spectator:
             self._ending = "The episode ended." if ending == TERMINATED else "Time ran out."
         return moment
 
-    def _recall(self, tap: "_Tap") -> Moment | None:
+    def _recall(self, tap: Tap) -> Moment | None:
         if (record := tap.take()) is None:
             return None
         player = cast(Rereader, self._player)
@@ -247,59 +244,3 @@ class Spectator:
             self.notice = f"There is no picture. {error}"
             return None
         return picture if picture is None or isinstance(picture, str) else np.array(picture)
-
-
-class _Record(NamedTuple):
-    sight: Sight
-    picture: Any
-    carried: Doubles
-    tally: Doubles
-    follows: bool  # whether the step before it was recorded too
-
-
-class _Tap:
-    """An override that changes nothing. It records a stretch of the first lane when asked to."""
-
-    def __init__(self, engine: Engine, picture: Callable[[], Any]):
-        self._engine, self._picture = engine, picture
-        self._book = engine.counsel.book
-        self._records: deque[_Record] = deque()
-        self._room = 0
-        self._follows = False
-        self._asked = 0.0
-
-    def __call__(self, percept: Percept, action: Ints) -> None:
-        if not self._room:
-            return
-        engine = self._engine
-        player = engine.trainer.players[0]
-        if percept.inputs is not player.inputs:
-            return
-        self._drop_stale()
-        if player.length == 0 and self._records:
-            self._room, self._follows = 0, False
-        elif self._follows or player.length == 0 or time.monotonic() > self._asked + _PATIENCE:
-            sight, picture = Sight.of(player, engine.world.infos[0]), self._picture()
-            parts = player.carried.copy(), player.tally.copy(), self._follows and player.length > 0
-            self._records.append(_Record(sight, picture, *parts))
-            self._room -= 1 if picture is None else _AHEAD // _AHEAD_IN_PICTURES
-            self._room = max(self._room, 0)
-            self._follows = self._room > 0
-
-    def take(self) -> _Record | None:
-        self._drop_stale()
-        record = self._records.popleft() if self._records else None
-        if not self._records:
-            self._asked = self._asked if self._room else time.monotonic()
-            self._room = _AHEAD
-        return record
-
-    def clear(self) -> None:
-        self._records.clear()
-        self._follows = False
-
-    def _drop_stale(self) -> None:
-        if self._book is not self._engine.counsel.book:
-            self._book = self._engine.counsel.book
-            if self._records:
-                self.clear()

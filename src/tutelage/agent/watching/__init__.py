@@ -1,0 +1,1 @@
+"""Episodes for a person to watch, and what can be read from their recorded states."""
