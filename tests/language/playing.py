@@ -7,6 +7,7 @@ import numpy as np
 from tutelage.circuit import layout
 from tutelage.circuit.sense import advised, remember, restrict, sense
 from tutelage.circuit.wiring import wire
+from tutelage.circuit.wording import describe_fault
 from tutelage.language import Book
 from tutelage.schema import Component, Field, Schema
 
@@ -61,7 +62,7 @@ class Player:
         inputs[: len(numbers)] = numbers
         fault = sense(self.wiring.circuit, inputs, self.memory, self.previous, self.reading)
         if fault >= 0:
-            raise FaultError(self.wiring.describe_fault(fault))
+            raise FaultError(describe_fault(self.wiring, fault))
         return self
 
     def take(self, *slots):

@@ -137,7 +137,9 @@ def test_each_component_has_its_own_draw_and_can_be_emptied():
     player = Player(advice, schema(actions=(2, 2)))
     assert (player.see(0).draw(), player.emptied) == ({0, 1, 3}, -1)
     assert (player.see(1).forbidden(), player.emptied) == ({2, 3}, 1)
-    assert [rule.label for rule in player.wiring.applying(player.reading, layout.NEVER)] == ["stop"]
+    votes = player.wiring.circuit.votes
+    (rule,) = set(votes.rule[player.reading.truth[votes.unit] & (votes.kind == layout.NEVER)])
+    assert player.wiring.book.rules[rule].label == "stop"
 
 
 SETS = """

@@ -12,6 +12,7 @@ from tutelage.agent import advisers, naming
 from tutelage.agent.counsel import Counsel
 from tutelage.agent.results import StateError
 from tutelage.arrays import Ints
+from tutelage.circuit import wording
 from tutelage.circuit.layout import NEVER
 from tutelage.draws import new_stream
 from tutelage.handles import Handle
@@ -214,15 +215,17 @@ class Player:
         reading, circuit = self.handle.value.percept.reading, self.wiring.circuit
         cast = reading.truth[circuit.votes.unit] & ((reading.slots >= 0) | (circuit.signs != 0))
         return [
-            (circuit.votes.rule.item(vote), self.wiring.saying(reading, vote))
+            (circuit.votes.rule.item(vote), wording.saying(self.wiring, reading, vote))
             for vote in np.flatnonzero(cast).tolist()
-        ] + self.wiring.paying(reading)
+        ] + wording.paying(self.wiring, reading)
 
     def refuse(self, fault: int) -> NoReturn:
         """Raise what a kernel's fault means."""
         state = np.array2string(self.observation, precision=6, separator=", ", threshold=40)
         if fault > FINE:
-            raise StateError(f"{self.wiring.describe_fault(fault)} The observation is {state}.")
+            raise StateError(
+                f"{wording.describe_fault(self.wiring, fault)} The observation is {state}."
+            )
         book, component = self.counsel.book, NO_ACTION - fault
         forbidding = [(slot, rule) for rule, kind, slot in self.votes() if kind == NEVER]
         lines = [f"Every action is forbidden where the observation is {state}:"]

@@ -13,7 +13,7 @@ from tutelage.circuit.features import Feature, features_of
 from tutelage.circuit.graph import Graph
 from tutelage.circuit.layout import Circuit, Reading
 from tutelage.circuit.reach import behind, wired
-from tutelage.language import Book, Rule, nodes
+from tutelage.language import Book, nodes
 from tutelage.language.amounts import edge, sign_of
 from tutelage.language.computed import Computed
 from tutelage.language.nodes import Node
@@ -21,20 +21,9 @@ from tutelage.language.rules import Conclusion
 from tutelage.schema import Field, Key, Schema
 
 _MOODS = {"do": layout.DO, "do_not": layout.DO_NOT, "never": layout.NEVER}
-_VERBS = {layout.DO: "", layout.DO_NOT: "DO_NOT ", layout.NEVER: "NEVER "}
-_SIGNS = {"==": 0, ">": 1, ">=": 2, "<": -1, "<=": -2}
+SIGNS = {"==": 0, ">": 1, ">=": 2, "<": -1, "<=": -2}
 _ON_THE_PAST = ("amount", "before", "last", "latch", "previous", "since", "waited")
 _LIFETIME = 20_000  # training steps over which a bonus of ordinary confidence fades
-_CAUSES = {
-    "divide": "a division by zero",
-    "floor_divide": "a division by zero",
-    "mod": "a division by zero",
-    "sqrt": "the square root of a negative number",
-    "log": "the logarithm of a number that is not positive",
-    "power": "a power with no finite value",
-    "position": "an index that is out of range or not whole",
-    "info": "NaN or infinity in `info`",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,81 +87,12 @@ class Wiring:
                 carried[..., cells] = memory[..., old.memory_cells[key]]
         return carried
 
-    def applying(self, reading: Reading, kind: int | None = None) -> list[Rule]:
-        """The rules that speak of an action in `reading`, with votes of one `kind` or of any."""
-        votes = self.circuit.votes
-        cast = reading.truth[votes.unit] & (kind is None or votes.kind == kind)
-        return [self.book.rules[rule] for rule in np.unique(votes.rule[cast])]
-
-    def describe_fault(self, code: int) -> str:
-        """What a fault from `sense` means, and what to do about it."""
-        if code < len(self.features):
-            node, feature = list(features_of(self.book).items())[code]
-            return (
-                f"LET {feature.name} is NaN or infinite, from {self._causes(node)}. "
-                "Guard it with a conditional, as in `x / n IF n > 0 ELSE 0`."
-            )
-        if (row := code - len(self.features) - 2 * len(self.vote_keys)) >= 0:
-            rule, bonus = [(rule, each) for _, rule in wired(self.book) for each in rule.bonuses][
-                row
-            ]
-            return (
-                f"Rule {rule.label} ({rule.source}:{rule.line}) has a condition or an amount that "
-                f"is NaN or infinite, from {self._causes(*bonus)}. Guard it with a condition."
-            )
-        vote, applies = divmod(code - len(self.features), 2)
-        rule = self.book.rules[self.circuit.votes.rule[vote]]
-        conclusion = [c for _, each in wired(self.book) for c in each.conclusions][vote]
-        place = f"Rule {rule.label} ({rule.source}:{rule.line})"
-        if not applies:
-            return (
-                f"{place} cannot tell whether it applies: its condition is NaN or infinite, from "
-                f"{self._causes(conclusion.condition)}. Guard it, as in `n > 0 AND x / n > 1`."
-            )
-        space = self.book.schema.components[conclusion.component]
-        if space.interval:
-            return (
-                f"{place} computed an amount that is NaN or infinite, from "
-                f"{self._causes(conclusion.value)}. Narrow the rule's condition."
-            )
-        return (
-            f"{place} computed an action that is not {space}. Use round or clip, or narrow the "
-            "rule's condition."
-        )
-
-    def saying(self, reading: Reading, vote: int) -> str:
-        """What a vote concludes in `reading`, as advice would write it."""
-        book, circuit = self.book, self.circuit
-        component, verb = circuit.targets.item(vote, 0), _VERBS[circuit.votes.kind.item(vote)]
-        if vote in circuit.disputes.preferences:
-            rival = reading.rivals.item(np.searchsorted(circuit.disputes.preferences, vote))
-            return f"PREFER {book.action_name(rival)} OVER {book.action_name(reading.slots[vote])}"
-        if book.schema.components[component].interval is None:
-            return verb + book.action_name(reading.slots.item(vote))
-        sign = next(s for s, code in _SIGNS.items() if code == circuit.signs[vote])
-        part, amount = book.component_name(component), reading.amounts[vote]
-        return f"{verb}{part} {sign.replace('==', '=')} {amount:g}"
-
-    def paying(self, reading: Reading) -> list[tuple[int, str]]:
-        """Each rule that has a bonus for the state in `reading`, as advice would write it."""
-        columns = zip(
-            self.circuit.bonuses.rules.tolist(), reading.bonuses[layout.AMOUNT], strict=True
-        )
-        return [(r, f"{'REWARD' if a > 0 else 'PUNISH'} {abs(a):g}") for r, a in columns if a]
-
     @property
     def never_needs_memory(self) -> bool:
         """Whether some NEVER depends on earlier steps, and so on the episode's memory."""
         conclusions = [c for rule in self.book.rules for c in rule.conclusions if c.mood == "never"]
         roots = [node for c in conclusions for node in (c.condition, c.value)]
-        return not self._operations(roots).isdisjoint(_ON_THE_PAST)
-
-    def _causes(self, *roots: Node) -> str:
-        causes = sorted({_CAUSES[op] for op in self._operations(list(roots)) if op in _CAUSES})
-        return " or ".join(causes) or "an overflow or a NaN in the observation"
-
-    def _operations(self, roots: list[Node]) -> set[str]:
-        return {node.op for node in behind(self.book, roots)}
+        return any(node.op in _ON_THE_PAST for node in behind(self.book, roots))
 
 
 def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
@@ -233,7 +153,7 @@ def wire(book: Book, sensors: Sequence[Node] = ()) -> Wiring:
         ints(first_slots),
         ints(starts),
         ranges,
-        ints(_SIGNS[sign_of(c.value)] for c in conclusions),
+        ints(SIGNS[sign_of(c.value)] for c in conclusions),
         _disputes(conclusions, confidence, registers),
         _bonuses(book, bonuses, registers),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from tutelage.arrays import Bools, Doubles
 from tutelage.circuit import opcodes
-from tutelage.circuit.sense import arithmetic
+from tutelage.circuit.program import arithmetic
 from tutelage.draws import Stream, uniform
 from tutelage.jit import inlined, kernel
 from tutelage.linking import internal, separate
