@@ -7,6 +7,7 @@ to pass. The generator is SplitMix64 (Steele, Lea and Flood, 2014).
 import numpy as np
 from numpy.typing import NDArray
 
+from tutelage.arrays import Ints
 from tutelage.jit import kernel
 
 Stream = NDArray[np.uint64]
@@ -32,3 +33,11 @@ def uniform(stream: Stream) -> float:
 def below(stream: Stream, limit: int) -> int:
     """An integer in [0, limit)."""
     return int(uniform(stream) * limit)
+
+
+@kernel
+def shuffle(stream: Stream, items: Ints) -> None:
+    """Put `items` in a random order."""
+    for place in range(len(items) - 1, 0, -1):
+        other = below(stream, place + 1)
+        items[place], items[other] = items[other], items[place]

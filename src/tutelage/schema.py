@@ -6,6 +6,9 @@ from itertools import accumulate
 
 Key = str | int
 
+# How a step ended.
+RUNNING, TRUNCATED, TERMINATED = range(3)
+
 
 @dataclass(frozen=True)
 class Field:
@@ -109,3 +112,8 @@ class Schema:
     def first_slots(self) -> tuple[int, ...]:
         """Each component's first slot, then the number of slots."""
         return tuple(accumulate((component.size for component in self.components), initial=0))
+
+
+def spell(path: tuple[Key, ...], root: str = "obs") -> str:
+    """A place within an observation, as advice writes it."""
+    return root + "".join(f'["{key}"]' if isinstance(key, str) else f"[{key}]" for key in path)

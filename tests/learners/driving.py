@@ -8,7 +8,7 @@ from tutelage.circuit.sense import restrict, sense
 from tutelage.circuit.wiring import wire
 from tutelage.language import Book
 from tutelage.learners import LEARNERS, base
-from tutelage.schema import Component, Field, Schema
+from tutelage.schema import TERMINATED, Component, Field, Schema
 
 
 def box(size, low=-math.inf, high=math.inf, path=(), **kinds):
@@ -54,7 +54,7 @@ class Driver:
         base.choose(self.learner.state, lane, self.percept, action)
         return action
 
-    def observe(self, action, reward, ending=base.TERMINATED, last=None, lane=0):
+    def observe(self, action, reward, ending=TERMINATED, last=None, lane=0):
         percept = self.percept if last is None else perceive(self.wiring, last)
         base.observe(self.learner.state, lane, action, float(reward), ending, percept)
 

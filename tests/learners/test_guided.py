@@ -7,11 +7,11 @@ from tutelage import Agent
 from tutelage.circuit.wiring import wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book
-from tutelage.learners.base import RUNNING, TERMINATED
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.guided import critic
 from tutelage.learners.guided.advice import consult
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of
+from tutelage.schema import RUNNING, TERMINATED
 
 
 def guided(advice="", schema=PLANE, **settings):

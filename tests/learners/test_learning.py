@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.learners.driving import FRESH, PLANE, POINTS, Driver, box, by_sign, schema_of
-from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
 
 SHORT_MEMORY = {"guided": {"replay": 256, "reuse": 32}, "ppo": {"rollout": 128, "epochs": 2}}
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tutelage.agent.counsel import Counsel
+from tutelage.arrays import Arrays
 from tutelage.language import Book
 from tutelage.learners.base import Learner
-from tutelage.learners.carry import Arrays
 from tutelage.learners.parameters import WEIGHTS
 
 # The arrays that serve only further learning. They are nearly all of a learner's size.

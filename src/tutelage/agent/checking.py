@@ -9,8 +9,8 @@ import numpy as np
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
 from tutelage.circuit.layout import DO, NEVER
+from tutelage.schema import spell
 from tutelage.stepping.seat import obey, wander
-from tutelage.worlds.spaces import spell
 
 _MOST_CLASHES = 20
 

@@ -10,10 +10,11 @@ from tutelage.agent.player import Player
 from tutelage.agent.signals import PULSE
 from tutelage.draws import Stream, new_stream
 from tutelage.handles import Handle
+from tutelage.schema import RUNNING, TERMINATED
 from tutelage.stepping.loops import Stretch
 from tutelage.stepping.seat import FINE
 from tutelage.worlds.compiled import CompiledWorld
-from tutelage.worlds.simulation import RESET, RUNNING, TERMINATED, step_type
+from tutelage.worlds.simulation import RESET, step_type
 from tutelage.worlds.world import blame
 
 MOST_EPISODES = 1024

@@ -19,14 +19,15 @@ from tutelage.agent.results import MissingCodeError, Score
 from tutelage.agent.schedules import Checks
 from tutelage.agent.setup import Setup
 from tutelage.agent.training import Trainer
+from tutelage.arrays import Arrays
 from tutelage.draws import Stream
 from tutelage.handles import Handle
 from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
-from tutelage.runs.folder import Arrays, RunFolder, Snapshot
+from tutelage.runs.folder import RunFolder, Snapshot
+from tutelage.schema import spell
 from tutelage.stepping.seeds import Purpose, stream_for
 from tutelage.worlds import Codec, World, open_world
-from tutelage.worlds.spaces import spell
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,11 +17,10 @@ from tutelage.circuit.layout import NEVER
 from tutelage.draws import new_stream
 from tutelage.handles import Handle
 from tutelage.learners.base import Percept
-from tutelage.schema import Field
+from tutelage.schema import Field, spell
 from tutelage.stepping.ledger import Ledger
 from tutelage.stepping.seat import FINE, LENGTH, NO_ACTION, RETURN, Seat, settle
 from tutelage.worlds import Codec, UserCodeError, World, WorldError
-from tutelage.worlds.spaces import spell
 
 Override = Callable[[Percept, Ints], Any]
 

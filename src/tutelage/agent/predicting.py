@@ -15,9 +15,9 @@ from tutelage.draws import Stream
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
 from tutelage.learners.base import Learner
+from tutelage.schema import spell
 from tutelage.stepping.seat import FINE, commit, exploit, vary
 from tutelage.worlds import Codec
-from tutelage.worlds.spaces import spell
 from tutelage.worlds.vector import lane_info
 
 

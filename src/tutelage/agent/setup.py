@@ -16,9 +16,9 @@ from tutelage.agent.results import MissingCodeError
 from tutelage.errors import TutelageError
 from tutelage.language import AdviceError, Book
 from tutelage.names import shipped_names
-from tutelage.schema import Field, Schema
+from tutelage.schema import Field, Schema, spell
 from tutelage.worlds import World, names_object
-from tutelage.worlds.spaces import Description, leaves, spell
+from tutelage.worlds.spaces import Description, leaves
 
 _DISCRETE_LEARNERS = {PLAN_LEARNER: "plans choose", "ratle": "RATLE's learner chooses"}
 

@@ -12,11 +12,12 @@ from tutelage.agent.notices import log
 from tutelage.agent.player import Override, Player
 from tutelage.agent.results import StateError
 from tutelage.agent.signals import PULSE
+from tutelage.arrays import Arrays
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
-from tutelage.learners.base import TRUNCATED, Learner
+from tutelage.learners.base import Learner
 from tutelage.runs.episodes import EpisodeLog
-from tutelage.runs.folder import Arrays
+from tutelage.schema import TRUNCATED
 from tutelage.stepping import loops
 from tutelage.stepping.ledger import Ledger
 from tutelage.stepping.seat import FINE, digest, explore

@@ -1,23 +1,16 @@
 """Lays out the arithmetic that advice needs as a `Program`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
-from tutelage.arrays import Ints
+from tutelage.arrays import ints
 from tutelage.circuit import opcodes
 from tutelage.circuit.layout import Program
 from tutelage.language.nodes import Node, in_order
 from tutelage.schema import Key
 
 _LOADED = ("obs", "info", "suggested")
-
-
-def ints(rows: Iterable[Any], width: int = 0) -> Ints:
-    """A vector, or a matrix of the given `width` even if it has no rows."""
-    array = np.array(list(rows), dtype=np.int64)
-    return array.reshape(-1, width) if width else array
 
 
 class Memory:

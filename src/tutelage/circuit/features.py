@@ -14,6 +14,7 @@ from tutelage.language.computed import is_image
 from tutelage.language.indexing import observed
 from tutelage.language.nodes import Node
 from tutelage.language.values import Array
+from tutelage.schema import spell
 
 _LONGEST_WAIT = 100  # what a learner sees of `steps_since`, which is a million until it happens
 _LARGEST_TABLE = 1024
@@ -65,7 +66,7 @@ def _named_values(book: Book) -> Iterator[tuple[str, Node]]:
             yield name, value
         elif definition.kind == "let" and isinstance(value, Array):
             for index, node in zip(np.ndindex(value.shape), value.entries(), strict=True):
-                yield name + "".join(f"[{i}]" for i in index), node
+                yield spell(index, name), node
 
 
 def _tightest(root: Node, tables: dict[Node, tuple[Node | None, Doubles] | None]) -> Bounds:

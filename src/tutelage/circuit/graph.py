@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tutelage.arrays import ints
 from tutelage.circuit import layout
-from tutelage.circuit.assembler import ints
 from tutelage.language.checker import Terms
 from tutelage.language.nodes import Node, digest, in_order
 

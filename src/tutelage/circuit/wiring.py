@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tutelage.arrays import Doubles, Ints
+from tutelage.arrays import Doubles, Ints, ints
 from tutelage.circuit import layout, opcodes
-from tutelage.circuit.assembler import Assembler, Memory, ints
+from tutelage.circuit.assembler import Assembler, Memory
 from tutelage.circuit.features import Feature, features_of
 from tutelage.circuit.graph import Graph
 from tutelage.circuit.layout import Circuit, Reading

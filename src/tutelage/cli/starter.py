@@ -8,9 +8,8 @@ import numpy as np
 
 from tutelage.language import AdviceError, Book
 from tutelage.names import shipped_names
-from tutelage.schema import Field, Schema
+from tutelage.schema import Field, Schema, spell
 from tutelage.worlds import World
-from tutelage.worlds.spaces import spell
 
 # A larger array, or a larger choice of actions, is described as a whole.
 _MOST_ENTRIES = 32

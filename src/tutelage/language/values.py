@@ -8,7 +8,7 @@ import numpy as np
 
 from tutelage.arrays import Ints
 from tutelage.language.nodes import Node, apply
-from tutelage.schema import Key
+from tutelage.schema import Key, spell
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,7 @@ class Branch:
     path: tuple[Key, ...] = ()
 
     def __str__(self) -> str:
-        keys = (f'["{key}"]' if isinstance(key, str) else f"[{key}]" for key in self.path)
-        return self.root + "".join(keys)
+        return spell(self.path, self.root)
 
 
 Value = Node | Array | Branch

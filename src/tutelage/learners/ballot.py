@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.arrays import Bools, Ints, Singles
+from tutelage.arrays import Arrays, Bools, Ints, Singles
 from tutelage.circuit.layout import DO, DO_NOT, NEVER, Votes
 from tutelage.jit import kernel
-from tutelage.learners.carry import Arrays, carry
+from tutelage.learners.carry import carry
 from tutelage.learners.conditions import DEGREE, SLOPE
 from tutelage.learners.parameters import GRADIENT, WEIGHTS
 from tutelage.learners.vectors import aligned_zeros

@@ -8,9 +8,7 @@ so one loop serves every learner.
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
-from numpy.typing import NDArray
-
-from tutelage.arrays import Bools, Doubles, Ints
+from tutelage.arrays import Arrays, Bools, Doubles, Ints
 from tutelage.circuit.layout import Reading
 from tutelage.linking import route
 from tutelage.schema import Schema
@@ -45,10 +43,10 @@ class Learner(Protocol):
     def abandon(self, lane: int) -> None:
         """Drop the episode under way in `lane`, whose next state will never be seen."""
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
+    def arrays(self) -> Arrays:
         """All that a learner built with the same arguments needs to go on bit for bit."""
 
-    def restore(self, arrays: dict[str, NDArray[Any]]) -> None:
+    def restore(self, arrays: Arrays) -> None:
         """Become the learner that `arrays` came from; raise ValueError if they do not fit."""
 
 
@@ -71,12 +69,6 @@ def observe(
 def score(state: Any, percept: Percept, memory: Doubles, scores: Doubles) -> None:
     """Rate every slot, learning nothing. The best action is each component's best allowed slot."""
     _KERNELS[type(state)].score(state, percept, memory, scores)
-
-
-# How a step ended.
-RUNNING = 0
-TRUNCATED = 1
-TERMINATED = 2
 
 
 class Kernels(NamedTuple):

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.arrays import Ints
+from tutelage.arrays import Arrays, Ints
 
 Keys = Sequence[Hashable]
-Arrays = dict[str, NDArray[Any]]
 
 
 def matches(old: Keys, new: Keys) -> tuple[Ints, Ints]:

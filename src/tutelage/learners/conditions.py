@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tutelage.arrays import Doubles, Ints, Singles
+from tutelage.arrays import Arrays, Doubles, Ints, Singles
 from tutelage.circuit.layout import ALL, ANY, FUZZY, Reading, Units
 from tutelage.jit import inlined, kernel
 from tutelage.learners.activations import tanh, tanh_backward
-from tutelage.learners.carry import Arrays, carry, matches
+from tutelage.learners.carry import carry, matches
 from tutelage.learners.dense import layer_forward, layer_gradient
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.moments import deviation_of, new_moments, track

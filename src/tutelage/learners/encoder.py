@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tutelage.arrays import Doubles, Ints, Singles
+from tutelage.arrays import Arrays, Doubles, Ints, Singles
 from tutelage.jit import kernel
 from tutelage.learners.base import Percept
-from tutelage.learners.carry import Arrays, carry, matches
+from tutelage.learners.carry import carry, matches
 from tutelage.learners.moments import new_moments, standardise, track
 from tutelage.schema import Schema
 

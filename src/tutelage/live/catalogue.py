@@ -8,7 +8,7 @@ from typing import Any
 
 from tutelage.agent.agent import Agent
 from tutelage.language import functions
-from tutelage.worlds.spaces import spell
+from tutelage.schema import spell
 
 _LONGEST_DETAIL = 60
 _MOST_MARKS = 500

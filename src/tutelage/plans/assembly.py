@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutelage.circuit.assembler import ints
+from tutelage.arrays import ints
 from tutelage.language.nodes import Node
 from tutelage.language.values import Meaning
 from tutelage.plans.forms import Form, Outline

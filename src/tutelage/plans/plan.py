@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tutelage.circuit.assembler import ints
+from tutelage.arrays import ints
 from tutelage.errors import TutelageError
 from tutelage.language import AdviceError, Book, Diagnostic, limits
 from tutelage.language.nodes import Node

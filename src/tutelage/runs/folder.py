@@ -19,8 +19,8 @@ import filelock
 import numpy as np
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
 
+from tutelage.arrays import Arrays
 from tutelage.errors import TutelageError
 from tutelage.runs.episodes import EpisodeLog
 
@@ -34,8 +34,6 @@ EPISODES = "episodes.csv"
 ADVICE = "advice.json"
 CURVE = "curve.png"
 _LOCK = ".lock"
-
-Arrays = dict[str, NDArray[Any]]
 
 
 class RunError(TutelageError):

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
-from tutelage.learners.carry import Arrays, carry, overwrite
+from tutelage.learners.carry import carry, overwrite
 from tutelage.stepping.counting import (
     APPLIED,
     COLUMNS,

@@ -6,9 +6,10 @@ from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream
 from tutelage.handles import Handle, contents, neighbour
 from tutelage.jit import kernel
+from tutelage.schema import RUNNING
 from tutelage.stepping.seat import FINE, LENGTH, RETURN, Seat, commit, digest, exploit, explore
 from tutelage.stepping.seeds import next_seed
-from tutelage.worlds.simulation import FAULT, RUNNING, Reset, Simulation, Step, advance, start
+from tutelage.worlds.simulation import FAULT, Reset, Simulation, Step, advance, start
 
 
 class Stretch(NamedTuple):

@@ -12,9 +12,10 @@ from tutelage.draws import Stream, below, uniform
 from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
 from tutelage.learners import LEARNERS  # noqa: F401  (the cache names their states' types)
-from tutelage.learners.base import TRUNCATED, Percept, choose, observe, score
+from tutelage.learners.base import Percept, choose, observe, score
 from tutelage.learners.sharsha.state import State  # noqa: F401  (likewise)
 from tutelage.linking import internal
+from tutelage.schema import TRUNCATED
 from tutelage.stepping.counting import Counters, count
 from tutelage.stepping.paying import fade
 from tutelage.stepping.settling import find_amounts

@@ -10,8 +10,8 @@ import numpy as np
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.errors import TutelageError
-from tutelage.schema import Field, Schema
-from tutelage.worlds.spaces import Description, components_of, fields_of, leaves, spell
+from tutelage.schema import Field, Schema, spell
+from tutelage.worlds.spaces import Description, components_of, fields_of, leaves
 
 
 class WorldError(TutelageError):

@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from tutelage.arrays import Ints
 from tutelage.errors import TutelageError
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
 from tutelage.worlds.codec import Codec
 from tutelage.worlds.simulation import (
     FAULT,
     RESET,
-    TERMINATED,
-    TRUNCATED,
     Compiled,
     Reset,
     Simulation,
@@ -173,7 +172,7 @@ class CompiledWorld(World):
         frames = super().render()
         return frames if self._envs[0] is self.env else frames[0]
 
-    def refresh(self, lane: int = 0, reward: float = 0.0, ending: int = 0) -> None:
+    def refresh(self, lane: int = 0, reward: float = 0.0, ending: int = RUNNING) -> None:
         """Bring the other buffers up to `observations`. Raises WorldError after a `FAULT`."""
         if ending == FAULT:
             self.codec.check_finite(self._rows[lane])

@@ -15,6 +15,7 @@ from numba.extending import register_jitable
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.draws import Stream
 from tutelage.jit import kernel
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
 
 Reset = Callable[[Doubles, Stream, Doubles], None]
 Step = Callable[[Doubles, Any, Stream, Doubles], tuple[float, bool]]
@@ -25,8 +26,7 @@ _OUTCOME = types.Tuple((types.float64, types.boolean))
 STEP = types.FunctionType(_OUTCOME(_DOUBLES, _INTS, _STREAM, _DOUBLES))
 CONTINUOUS_STEP = types.FunctionType(_OUTCOME(_DOUBLES, _DOUBLES, _STREAM, _DOUBLES))
 
-# Endings, as `World.endings` has them, and one for numbers that cannot be learned from.
-FAULT, RUNNING, TRUNCATED, TERMINATED = -1, 0, 1, 2
+FAULT = -1  # the ending of a step whose numbers cannot be learned from
 
 
 class Simulation(NamedTuple):

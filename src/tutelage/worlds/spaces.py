@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from tutelage.errors import TutelageError
-from tutelage.schema import Component, Field, Interval, Key
+from tutelage.schema import Component, Field, Interval, Key, spell
 
 # A tree that JSON keeps unchanged. Every node has a "kind"; Dict and Tuple nodes have "parts".
 Description = dict[str, Any]
@@ -147,8 +147,3 @@ def info_fields(info: dict[str, Any], path: tuple[Key, ...] = ()) -> tuple[Field
             single = array.dtype == np.float32
             fields.append(Field((*path, key), array.shape, *bounds, integer=flag, single=single))
     return tuple(fields)
-
-
-def spell(path: tuple[Key, ...], root: str = "obs") -> str:
-    """A place within an observation, as advice writes it."""
-    return root + "".join(f'["{key}"]' if isinstance(key, str) else f"[{key}]" for key in path)

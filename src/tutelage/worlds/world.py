@@ -13,7 +13,7 @@ from gymnasium.wrappers import TimeLimit
 
 from tutelage.arrays import Ints
 from tutelage.errors import TutelageError
-from tutelage.schema import Schema
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED, Schema
 from tutelage.worlds.codec import Codec, WorldError
 from tutelage.worlds.spaces import describe_spaces, info_fields
 from tutelage.worlds.user_code import UserCodeError
@@ -37,7 +37,7 @@ class World(ABC):
         time_limit: The steps after which Gymnasium truncates an episode, if that is known.
         observations, masks, rewards: One row or entry per lane. Masks have a flag per slot.
         amounts: Per lane and component, what `step` is to take if the component is continuous.
-        endings: Per lane: 0 running, 1 truncated, 2 terminated.
+        endings: Per lane: `RUNNING`, `TRUNCATED` or `TERMINATED`.
         raw, infos: Per lane, the observation and `info` as the environment gave them.
         waiting: Per lane, whether `reset` was put off. Some vector environments spend a step on
             starting a lane anew: that step ignores the lane's action and is no transition.
@@ -139,7 +139,7 @@ class World(ABC):
         if not math.isfinite(reward):
             raise WorldError(f"The reward is {reward}. Rewards must be finite.")
         self.rewards[lane] = reward
-        self.endings[lane] = 2 if terminated else 1 if truncated else 0
+        self.endings[lane] = TERMINATED if terminated else TRUNCATED if truncated else RUNNING
 
 
 def wrappers(env: Any) -> list[Any]:

@@ -27,7 +27,7 @@ from tutelage.language.rules import Conclusion
 from tutelage.language.scope import Scope, key_of
 from tutelage.language.translation import checked_rule
 from tutelage.language.values import Array
-from tutelage.worlds.spaces import spell
+from tutelage.schema import spell
 
 _MOST_ENTRIES = 512  # of one array; a rule about one pixel of a larger one would tell nobody much
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -10,9 +10,9 @@ from tutelage.agent.watching.sights import Rereader, Sight
 from tutelage.language import Book
 from tutelage.language.nodes import Node
 from tutelage.language.values import Array
+from tutelage.schema import spell
 from tutelage.stepping.seat import commit, obey
 from tutelage.worlds import Codec
-from tutelage.worlds.spaces import spell
 
 _LARGEST_ARRAY = 256  # entries; a larger one is not shown
 _LONGEST_LIST = 32  # entries of a bare vector that are shown one by one

@@ -21,8 +21,8 @@ from tutelage.agent.watching.sights import Rereader, Sight
 from tutelage.agent.watching.tap import Tap
 from tutelage.draws import new_stream
 from tutelage.errors import TutelageError
-from tutelage.learners.base import TERMINATED
 from tutelage.plans.layout import Halt
+from tutelage.schema import TERMINATED
 from tutelage.stepping.seat import FINE, commit, exploit
 from tutelage.stepping.seeds import Purpose, next_seed, stream_for
 from tutelage.worlds import UserCodeError, World

@@ -6,7 +6,7 @@ from tutelage.arrays import Bools, Doubles, Ints, Singles
 from tutelage.draws import below, uniform
 from tutelage.jit import kernel
 from tutelage.learners.ballot import INSISTENCE, STRENGTH
-from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED, Percept
+from tutelage.learners.base import Percept
 from tutelage.learners.conditions import track_margins
 from tutelage.learners.encoder import gather, track_entries
 from tutelage.learners.guided import trust
@@ -29,6 +29,7 @@ from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
 from tutelage.learners.guided.update import GAP_KEPT, best_output, update, waning
 from tutelage.learners.parameters import WEIGHTS
 from tutelage.linking import internal
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
 
 _EAGER_STEPS = 5000  # after which reuse has halved; more would fit the noise of a random world
 _FEW_INPUTS = 16  # with more real-valued inputs the network memorises sooner, so reuse is lower

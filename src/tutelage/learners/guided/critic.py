@@ -176,10 +176,10 @@ def _smooth(blended: Ints, blend: Singles, out: Singles) -> None:
     for first in blended:
         for row in range(len(out)):
             for level in range(levels):
-                total = np.float32(0)
+                mixture = np.float32(0)
                 for other in range(levels):
-                    total += blend[level, other] * out[row, np.uintp(first + other)]
-                blend[levels, level] = total
+                    mixture += blend[level, other] * out[row, np.uintp(first + other)]
+                blend[levels, level] = mixture
             for level in range(levels):
                 out[row, np.uintp(first + level)] = blend[levels, level]
 
@@ -201,7 +201,7 @@ def _centre(first_slots: Ints, out: Singles) -> None:
 
 
 @kernel
-def rescale(critic: Critic, centre: float, spread: float) -> None:
+def rescale(critic: Critic, centre: float, deviation: float) -> None:
     """Change the outputs' scale and keep their meaning, as PopArt does (van Hasselt, 2016)."""
     scale, network = critic.scale, critic.network
     if scale[SPREAD] > 0:
@@ -209,9 +209,9 @@ def rescale(critic: Critic, centre: float, spread: float) -> None:
             head = matrix(weights, network.blocks[0][HEAD])
             for output in range(len(head)):
                 for unit in range(head.shape[1]):
-                    head[output, unit] *= scale[SPREAD] / spread
-            head[0, len(network.transposed)] += (scale[CENTRE] - centre) / spread
-    scale[CENTRE], scale[SPREAD] = centre, spread
+                    head[output, unit] *= scale[SPREAD] / deviation
+            head[0, len(network.transposed)] += (scale[CENTRE] - centre) / deviation
+    scale[CENTRE], scale[SPREAD] = centre, deviation
 
 
 @vector_kernel

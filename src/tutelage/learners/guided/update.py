@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from tutelage.arrays import Bools, Ints, Singles
-from tutelage.draws import below, uniform
+from tutelage.draws import below, shuffle, uniform
 from tutelage.jit import kernel
 from tutelage.learners.guided.critic import (
     CENTRE,
@@ -52,9 +52,7 @@ def update(state: State) -> None:
     if critic.scale[SPREAD] == 0:
         return
 
-    for place in range(len(order) - 1, 0, -1):
-        other = below(state.stream, place + 1)
-        order[place], order[other] = order[other], order[place]
+    shuffle(state.stream, order)
     rate = state.tuning.learning_rate * max(waning(counts, _SETTLING), 0.15)
     typical = _typical_error(state, order)
     for start in range(0, len(order) - BATCH // 2, BATCH):

@@ -5,7 +5,7 @@ from tutelage.circuit.sense import bonus
 from tutelage.draws import uniform
 from tutelage.jit import kernel
 from tutelage.learners.ballot import sway, tally
-from tutelage.learners.base import RUNNING, TERMINATED, TRUNCATED, Percept
+from tutelage.learners.base import Percept
 from tutelage.learners.conditions import conditions_forward, measure, track_margins
 from tutelage.learners.encoder import encode, gather, track_entries
 from tutelage.learners.network import forward
@@ -14,6 +14,7 @@ from tutelage.learners.ppo.rollout import AWAITED, NOTHING, append
 from tutelage.learners.ppo.state import ACTOR, State
 from tutelage.learners.ppo.update import update
 from tutelage.linking import internal
+from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
 
 
 @kernel

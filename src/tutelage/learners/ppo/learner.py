@@ -4,12 +4,13 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners import network
 from tutelage.learners.ballot import Voting
 from tutelage.learners.base import Kernels, register
-from tutelage.learners.carry import Arrays, overwrite
+from tutelage.learners.carry import overwrite
 from tutelage.learners.conditions import Refinement
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.moments import new_moments

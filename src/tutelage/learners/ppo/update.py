@@ -7,7 +7,7 @@ many rules there are. The advice itself learns during the first epoch only.
 import math
 
 from tutelage.arrays import Doubles, Ints
-from tutelage.draws import below
+from tutelage.draws import shuffle
 from tutelage.jit import kernel
 from tutelage.learners.ballot import ballot_backward, bound_weights
 from tutelage.learners.conditions import conditions_backward, conditions_forward
@@ -26,9 +26,7 @@ def update(state: State) -> None:
     tuning, scratch, steps = state.tuning, state.scratch, state.steps
     rows, piece = scratch.shuffled[: _appraise(state)], len(scratch.amounts)
     for epoch in range(tuning.epochs):
-        for place in range(len(rows) - 1, 0, -1):
-            other = below(state.stream, place + 1)
-            rows[place], rows[other] = rows[other], rows[place]
+        shuffle(state.stream, rows)
         refining = epoch == 0 and len(state.ballot.votes.unit) > 0
         for start in range(0, len(rows), tuning.batch):
             batch = rows[start : start + tuning.batch]

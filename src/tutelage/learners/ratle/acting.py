@@ -9,11 +9,12 @@ from tutelage.circuit.layout import DO, DO_NOT
 from tutelage.circuit.sense import bonus
 from tutelage.draws import below, uniform
 from tutelage.jit import kernel
-from tutelage.learners.base import RUNNING, TERMINATED, Percept
+from tutelage.learners.base import Percept
 from tutelage.learners.ratle.learning import learn
 from tutelage.learners.ratle.network import forward, value_of
 from tutelage.learners.ratle.senses import memorise, perceive, take_in
 from tutelage.learners.ratle.state import EPISODES, LARGEST_GAP, NONE, REWARD_SCALE, State
+from tutelage.schema import RUNNING, TERMINATED
 
 _GAP_DECAY = 0.9995  # per step
 _HEADROOM = 1.25  # keeps scaled values clear of the outputs' limits

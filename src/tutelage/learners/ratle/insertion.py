@@ -6,10 +6,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from tutelage.arrays import Arrays
 from tutelage.circuit.layout import ALL, ANY, BEFORE, DO, DO_NOT, FIXED, NEVER
 from tutelage.circuit.wiring import Wiring
 from tutelage.errors import TutelageError
-from tutelage.learners.carry import Arrays, Keys, carry, matches
+from tutelage.learners.carry import Keys, carry, matches
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.moments import new_moments
 from tutelage.learners.ratle.network import CRISP, LIVE, PLASTIC, THRESHOLD, Network

@@ -4,10 +4,11 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners.base import Kernels, register
-from tutelage.learners.carry import Arrays, carry, overwrite
+from tutelage.learners.carry import carry, overwrite
 from tutelage.learners.ratle import acting, settings
 from tutelage.learners.ratle.insertion import Layout
 from tutelage.learners.ratle.network import FIRST_COLUMN, Passes, Samples

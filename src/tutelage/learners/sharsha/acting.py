@@ -5,7 +5,7 @@ import numpy as np
 from tutelage.arrays import Doubles, Ints
 from tutelage.circuit.sense import bonus
 from tutelage.jit import kernel
-from tutelage.learners.base import RUNNING, TRUNCATED, Percept
+from tutelage.learners.base import Percept
 from tutelage.learners.moments import track
 from tutelage.learners.sharsha.choosing import descend, note_offers, take
 from tutelage.learners.sharsha.estimates import estimate, find
@@ -27,6 +27,7 @@ from tutelage.learners.sharsha.state import (
 from tutelage.linking import internal
 from tutelage.plans.layout import ACTION, CHILD, KEY, SITE, TOO_MANY
 from tutelage.plans.search import halt, mix, search
+from tutelage.schema import RUNNING, TRUNCATED
 
 _SAMPLING = 0.05  # the share of `score` that is spread over all of the plan's actions
 

@@ -5,10 +5,11 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners import base
-from tutelage.learners.carry import Arrays, overwrite
+from tutelage.learners.carry import overwrite
 from tutelage.learners.moments import new_moments
 from tutelage.learners.sharsha import acting, rating
 from tutelage.learners.sharsha.estimates import BUCKET, new_estimates

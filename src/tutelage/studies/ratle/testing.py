@@ -4,10 +4,11 @@ from typing import Any
 
 from tutelage.handles import Handle, contents
 from tutelage.jit import kernel
+from tutelage.schema import RUNNING
 from tutelage.stepping.loops import Stretch, begin, play
 from tutelage.stepping.seat import FINE, RETURN, Seat
 from tutelage.worlds.pengo.board import DESTROYED, EATEN
-from tutelage.worlds.simulation import RUNNING, Reset, Step
+from tutelage.worlds.simulation import Reset, Step
 
 MEASURES = ("reward", "food", "enemies")  # the columns that `play_boards` writes per episode
 
