@@ -1,6 +1,6 @@
 """Carrying what was learned into new arrays: after new advice, and from a checkpoint."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,11 @@ def carry(source: NDArray[Any], target: NDArray[Any], old: Keys, new: Keys, axis
     target.swapaxes(0, axis)[targets] = source.swapaxes(0, axis)[sources]
 
 
-def overwrite(own: Arrays, saved: Arrays, check: Callable[[Arrays], None] | None = None) -> None:
+def overwrite(own: Arrays, saved: Arrays, check: Callable[[Arrays], None]) -> None:
     """Copy `saved` into `own`, or raise ValueError and change nothing if they do not fit.
 
-    `check` sees `saved` once its names, types and shapes are known to fit, and may refuse it too.
+    Kernels do not check their indices, so `check` must refuse any in `saved` that would lead them
+    astray. It is called once the names, types and shapes are known to fit.
     """
     if strays := own.keys() ^ saved.keys():
         raise ValueError(f"missing or unexpected arrays: {', '.join(sorted(strays))}")
@@ -36,7 +37,13 @@ def overwrite(own: Arrays, saved: Arrays, check: Callable[[Arrays], None] | None
         expected, found = (f"{each.dtype}{list(each.shape)}" for each in (array, saved[name]))
         if found != expected:
             raise ValueError(f"the array {name} should be {expected}, but is {found}")
-    if check:
-        check(saved)
+    check(saved)
     for name, array in own.items():
         array[...] = saved[name]
+
+
+def check_ranges(arrays: Arrays, ranges: Mapping[str, tuple[int, int]]) -> None:
+    """Raise ValueError unless each named array stays from its lowest index to below its end."""
+    for name, (low, end) in ranges.items():
+        if ((arrays[name] < low) | (arrays[name] >= end)).any():
+            raise ValueError(f"the array {name} points outside the range {low} to {end - 1}")

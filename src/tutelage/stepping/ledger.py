@@ -103,7 +103,6 @@ class Ledger:
 
 
 def _check_spans(arrays: Arrays) -> None:
-    """The kernel does not check its indices, so those from outside are checked here."""
     applied, shift = arrays["rows"][:, APPLIED], arrays["rows"][:, SHIFT]
     if ((applied < 0) | (shift < 0) | (shift > 56) | (applied >= SPANS << shift)).any():
         raise ValueError("the rules' counts do not fit their spans")

@@ -10,7 +10,7 @@ from tutelage.draws import new_stream
 from tutelage.learners import network
 from tutelage.learners.ballot import Voting
 from tutelage.learners.base import Kernels, register
-from tutelage.learners.carry import carry, overwrite
+from tutelage.learners.carry import carry, check_ranges, overwrite
 from tutelage.learners.conditions import Refinement
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.guided import acting, critic, curiosity, holding, replay, settings, trust
@@ -160,18 +160,15 @@ class Guided:
         }
 
     def _check_indices(self, arrays: Arrays) -> None:
-        """Kernels do not check their indices, so those from outside are checked here."""
         used = len(arrays["replay.following"])
-        limits = {
+        ranges = {
             "replay.following": (replay.UNKNOWN, used),
             "replay.latest": (-1, used),
             "replay.actions": (0, self._schema.first_slots[-1]),
             "replay.cells": (0, curiosity.CELLS),
             "replay.written": (used, 2**62),
         }
-        for name, (low, end) in limits.items():
-            if ((arrays[name] < low) | (arrays[name] >= end)).any():
-                raise ValueError(f"the array {name} points outside the replay")
+        check_ranges(arrays, ranges)
         if not np.isin(arrays["trust.spells"][:, trust.ARM], (trust.OWN, trust.GUIDED)).all():
             raise ValueError("the array trust.spells names an unknown kind of episode")
 

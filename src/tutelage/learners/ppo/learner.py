@@ -10,7 +10,7 @@ from tutelage.draws import new_stream
 from tutelage.learners import network
 from tutelage.learners.ballot import Voting
 from tutelage.learners.base import Kernels, register
-from tutelage.learners.carry import overwrite
+from tutelage.learners.carry import check_ranges, overwrite
 from tutelage.learners.conditions import Refinement
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.moments import new_moments
@@ -51,12 +51,8 @@ class PPO:
 
     def advise(self, wiring: Wiring) -> None:
         """Take on changed advice. The steps already in the rollout teach only the networks."""
-        old, encoding, refinement, voting = (
-            self.state,
-            self._encoding,
-            self._refinement,
-            self._voting,
-        )
+        old, encoding = self.state, self._encoding
+        refinement, voting = self._refinement, self._voting
         parts = self._build(wiring)
         self._encoding.inherit(encoding)
         self._refinement.inherit(refinement)
@@ -123,19 +119,15 @@ class PPO:
         }
 
     def _check_indices(self, arrays: Arrays) -> None:
-        """Kernels do not check their indices, so those from outside are checked here."""
         slots, rows = self._schema.first_slots[-1], self._rows
-        limits = {
-            "labels": (0, len(self._encoding.row_keys)),
-            "slots": (-1, slots),
-            "actions": (0, slots),
-            "following": (UNKNOWN, rows),
-            "used": (0, rows),
+        ranges = {
+            "rollout.labels": (0, len(self._encoding.row_keys)),
+            "rollout.slots": (-1, slots),
+            "rollout.actions": (0, slots),
+            "rollout.following": (UNKNOWN, rows),
+            "rollout.used": (0, rows),
         }
-        for name, (low, end) in limits.items():
-            indices = arrays[f"rollout.{name}"]
-            if ((indices < low) | (indices >= end)).any():
-                raise ValueError(f"the array rollout.{name} points outside the rollout")
+        check_ranges(arrays, ranges)
         order, latest = arrays["rollout.order"], arrays["rollout.latest"]
         waiting, used = latest[latest != -1], order[: arrays["rollout.used"][0]]
         complete = np.array_equal(np.sort(order), np.arange(rows))

@@ -8,7 +8,7 @@ from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners.base import Kernels, register
-from tutelage.learners.carry import carry, overwrite
+from tutelage.learners.carry import carry, check_ranges, overwrite
 from tutelage.learners.ratle import acting, settings
 from tutelage.learners.ratle.insertion import Layout
 from tutelage.learners.ratle.network import FIRST_COLUMN, Passes, Samples
@@ -136,9 +136,8 @@ class Ratle:
         }
 
     def _check_indices(self, arrays: Arrays) -> None:
-        """Kernels do not check their indices, so those from outside are checked here."""
         slots = self._schema.first_slots[-1]
-        limits = {
+        ranges = {
             "samples.counts": (0, self._layout.inputs_at_once + 1),
             "samples.inputs": (0, len(self.state.network.weights)),
             "samples.slots": (NONE, slots),
@@ -147,9 +146,7 @@ class Ratle:
             "replay.actions": (0, slots),
             "replay.totals": (0, 2**62),
         }
-        for name, (low, end) in limits.items():
-            if ((arrays[name] < low) | (arrays[name] >= end)).any():
-                raise ValueError(f"the array {name} points outside the network")
+        check_ranges(arrays, ranges)
 
 
 register(State, Kernels(acting.choose, acting.observe, acting.score))

@@ -7,7 +7,7 @@ from tutelage.jit import kernel
 from tutelage.learners.sharsha.state import WEIGHTS, Estimates
 
 MOST = 2**21
-KEY, BUCKET, START = range(3)
+KEY, BUCKET, ROW_START = range(3)
 
 
 def new_estimates() -> Estimates:
@@ -23,12 +23,12 @@ def find(estimates: Estimates, key: int, width: int) -> int:
     bucket = key & (len(buckets) - 1)
     while buckets[bucket]:
         if rows[buckets[bucket] - 1, KEY] == key:
-            return rows[buckets[bucket] - 1, START]  # type: ignore[no-any-return]
+            return rows[buckets[bucket] - 1, ROW_START]  # type: ignore[no-any-return]
         bucket = (bucket + 1) & (len(buckets) - 1)
     row, start = size[0], size[1]
     if not width or row == len(rows) or start + WEIGHTS + width > len(estimates.pool):
         return -1
-    rows[row, KEY], rows[row, BUCKET], rows[row, START] = key, bucket, start
+    rows[row, KEY], rows[row, BUCKET], rows[row, ROW_START] = key, bucket, start
     buckets[bucket] = size[0] = row + 1
     size[1] += WEIGHTS + width
     return start  # type: ignore[no-any-return]

@@ -9,12 +9,22 @@ from tutelage.arrays import Arrays
 from tutelage.circuit.wiring import Wiring
 from tutelage.draws import new_stream
 from tutelage.learners import base
-from tutelage.learners.carry import overwrite
+from tutelage.learners.carry import check_ranges, overwrite
 from tutelage.learners.moments import new_moments
 from tutelage.learners.sharsha import acting, rating
-from tutelage.learners.sharsha.estimates import BUCKET, new_estimates
+from tutelage.learners.sharsha.estimates import BUCKET, ROW_START, new_estimates
 from tutelage.learners.sharsha.settings import Settings
-from tutelage.learners.sharsha.state import BASELINE, OFFSET, Lanes, Stack, State
+from tutelage.learners.sharsha.state import (
+    BASELINE,
+    LEVELS,
+    OFFSET,
+    START,
+    TRACES,
+    WIDTH,
+    Lanes,
+    Stack,
+    State,
+)
 from tutelage.plans import layout
 from tutelage.plans.plan import Plan
 from tutelage.plans.search import new_space
@@ -89,7 +99,7 @@ class Sharsha:
     def restore(self, arrays: Arrays) -> None:
         estimates, sizes = self.state.estimates, (len(arrays["rows"]), len(arrays["pool"]))
         # A run may be older than the counts of offers.
-        overwrite(self._arrays(*sizes), {"offers": self.state.offers} | arrays)
+        overwrite(self._arrays(*sizes), {"offers": self.state.offers} | arrays, self._check_indices)
         estimates.size[:] = sizes
         estimates.buckets[arrays["rows"][:, BUCKET]] = 1 + np.arange(sizes[0])
 
@@ -104,6 +114,30 @@ class Sharsha:
             "offers": state.offers,
             **state.lanes._asdict(),
         }
+
+    def _check_indices(self, arrays: Arrays) -> None:
+        state, rows, pool = self.state, arrays["rows"], len(arrays["pool"])
+        counts, parts, traces = arrays["counts"], arrays["parts"], arrays["traces"]
+        widest = state.lanes.eligibility.shape[2]
+        columns = {
+            "rows.bucket": rows[:, BUCKET],
+            "rows.start": rows[:, ROW_START],
+            "counts.levels": counts[:, LEVELS],
+            "counts.traces": counts[:, TRACES],
+            "parts.start": np.append(parts[..., START], traces[..., START]),
+            "parts.width": np.append(parts[..., WIDTH], traces[..., WIDTH]),
+            "parts.offset": parts[..., OFFSET],
+        }
+        ranges = {
+            "rows.bucket": (0, len(state.estimates.buckets)),
+            "rows.start": (0, pool),
+            "counts.levels": (0, parts.shape[1] + 1),
+            "counts.traces": (0, traces.shape[1] + 1),
+            "parts.start": (-1, pool + 1),
+            "parts.width": (0, widest + 1),
+            "parts.offset": (0, state.lanes.features.shape[1] - widest + 1),
+        }
+        check_ranges(columns, ranges)
 
 
 def _horizon(fading: float) -> int:
