@@ -186,9 +186,7 @@ class Engine:
         for lane, player in enumerate(players):
             player.advisers = advisers.for_lane(own or counsel.advisers, lane == 0)
         handle = self.handle if learner else None
-        arena = Arena(world, players, handle, seeds, max_steps or self.max_steps)
-        arena.seeds_learner = learner and bool(self.counsel.plan)
-        return arena
+        return Arena(world, players, handle, seeds, max_steps or self.max_steps)
 
     def folder(self, path: str | os.PathLike[str]) -> RunFolder:
         """The same object for the same folder, since it remembers what this agent left there."""

@@ -131,6 +131,13 @@ class Player:
             advisers.reset(self.advisers)
         self.running = True
 
+    def start_test(self, seed: int) -> None:
+        """Start an episode that teaches nothing, in which all that it draws follows from `seed`."""
+        self.stream[:] = new_stream(seed)
+        self.start()
+        if self.counsel.plan:  # all that SHARSHA remembers is the seed of its chance tests
+            self.learner_memory[:] = seed
+
     def consult(self, observation: Any, info: Mapping[str, Any]) -> None:
         """Fill in the inputs that come from `info` and from the user's functions."""
         self.look(observation, info)

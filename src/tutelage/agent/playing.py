@@ -11,7 +11,7 @@ from tutelage.agent.compiled import CompiledLoop
 from tutelage.agent.player import Player
 from tutelage.agent.results import Score, StateError, mean_and_stderr
 from tutelage.agent.signals import PULSE
-from tutelage.draws import Stream, new_stream
+from tutelage.draws import Stream
 from tutelage.handles import Handle
 from tutelage.stepping.loops import play
 from tutelage.stepping.seat import FINE, Seat, commit, exploit, obey
@@ -34,7 +34,6 @@ class Arena:
         on_frame: Called with the rendering of each state.
         pulse: Called a few times a second. It may raise to stop the play.
         steps: Environment steps so far.
-        seeds_learner: Whether the learner's memory is a seed, to be set for each episode.
     """
 
     def __init__(
@@ -54,7 +53,6 @@ class Arena:
         self.on_frame: Callable[[Any], object] | None = None
         self.pulse: Callable[[], None] = lambda: None
         self.steps = 0
-        self.seeds_learner = False
         self._seeds = seeds
         self._next_pulse = 0.0
         self._loops: dict[int, CompiledLoop] = {}
@@ -66,6 +64,10 @@ class Arena:
         before = self.steps
         played = list(islice(self.episodes(), episodes))
         return self.score(played, self.steps - before)
+
+    def play_round(self) -> list[Episode]:
+        """One episode from every lane."""
+        return list(islice(self.episodes(), self.world.lanes))
 
     def score(self, played: list[Episode], steps: int) -> Score:
         mean, stderr = mean_and_stderr([episode.total for episode in played])
@@ -141,10 +143,7 @@ class Arena:
     def _begin(self, player: Player) -> None:
         seed = next_seed(self._seeds)
         self.world.reset(player.lane, seed)
-        player.stream[:] = new_stream(seed)
-        player.start()
-        if self.seeds_learner:
-            player.learner_memory[0] = seed
+        player.start_test(seed)
 
     def _show(self) -> None:
         if self.on_frame:

@@ -6,7 +6,6 @@ et al., 2011) and VIPER (Bastani et al., 2018). Each round allows longer rules t
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -151,7 +150,7 @@ class Distillation:
             arena.pulse = self._report
         while True:
             for arena, episodes in zip(arenas, played, strict=True):
-                episodes += islice(arena.episodes(), arena.world.lanes)
+                episodes += arena.play_round()
             if len(played[0]) >= _MOST_EPISODES or not self._has_room(until, len(arenas), reserve):
                 return list(zip(arenas, played, strict=True))
 

@@ -1,7 +1,7 @@
 """Episodes played by the agent or by rules, and what the agent makes of their states."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,43 +9,15 @@ from tutelage.agent.counsel import Counsel, Probed
 from tutelage.agent.engine import Engine
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
+from tutelage.agent.shadows import Shadows
 from tutelage.arrays import Doubles
-from tutelage.draws import Stream, new_stream
+from tutelage.draws import Stream
+from tutelage.handles import Handle
 from tutelage.language.nodes import Node
-from tutelage.stepping.seat import FINE, commit, exploit, obey, wander
+from tutelage.stepping.seat import Seat, exploit, obey, wander
 
 _MOST_RECORDS = 2000  # from one arena
 _MOST_NUMBERS = 2_000_000
-
-
-class _Follower:
-    """Reads each state of an arena under its own advice, while others choose the actions."""
-
-    def __init__(self, arena: Arena, players: list[Player], choose: Callable[[Player], int]):
-        self._world, self._players, self._choose = arena.world, players, choose
-        actions = np.zeros((len(players), len(players[0].action)), np.int64)
-        for lane, player in enumerate(players):
-            player.sit(arena.world, lane, actions)
-            player.amounts = player.amounts.copy()  # the world takes only the leader's
-            player.stream[:] = new_stream(lane)
-
-    def read(self, leader: Player, informed: Player | None = None) -> Player:
-        """Its player, having chosen. Inputs come from one that is `informed`, if given."""
-        player, lane = self._players[leader.lane], leader.lane
-        if not leader.length:
-            player.start()
-        if informed:
-            player.inputs[:] = informed.inputs
-        elif player.consults:
-            player.consult(self._world.raw[lane], self._world.infos[lane])
-        if (fault := self._choose(player)) != FINE:
-            player.refuse(fault)
-        return player
-
-    def follow(self, leader: Player) -> None:
-        player = self._players[leader.lane]
-        player.action[:], player.amounts[:] = leader.action, leader.amounts
-        commit(player.handle, 0.0)
 
 
 class Sampler:
@@ -71,23 +43,24 @@ class Sampler:
     def recording(self, rules: Counsel | None, seeds: Stream) -> Arena:
         """An arena whose states are added to `records`."""
         arena, engine = self.arena(rules, seeds), self._engine
-        probe = self._follower(arena, self._probed, lambda player: wander(player.handle))
-        judge = rules and _Follower(
-            arena, self.arena(None, seeds).players, lambda p: exploit(p.handle, engine.handle)
-        )
+        probe = self._shadows(arena, self._probed)
+        judge = rules and Shadows(arena.world, self.arena(None, seeds).players)
         sample = _Sample(len(self._registers) + 2 * engine.schema.first_slots[-1])
         self._samples.append(sample)
 
+        def best(seat: Handle[Seat]) -> int:
+            return exploit(seat, engine.handle)
+
         def watch(leader: Player) -> None:
-            agent = judge.read(leader) if judge else leader
-            reading = probe.read(leader, agent).handle.value.percept.reading
+            agent = judge.choose(leader, best) if judge else leader
+            reading = probe.choose(leader, wander, agent).handle.value.percept.reading
             if (record := sample.next_place()) is not None:
                 seat = agent.handle.value
                 parts = reading.values[self._registers], seat.scores, seat.percept.allowed
                 np.concatenate(parts, out=record)
-            probe.follow(leader)
+            probe.repeat(leader)
             if judge:
-                judge.follow(leader)
+                judge.repeat(leader)
 
         arena.watch = watch
         return arena
@@ -95,11 +68,11 @@ class Sampler:
     def matching(self, rules: Counsel, seeds: Stream, matches: list[bool]) -> Arena:
         """The agent's arena, which notes at each step whether `rules` chose as it did."""
         arena = self.arena(None, seeds)
-        pupil = self._follower(arena, rules, lambda player: obey(player.handle))
+        pupil = self._shadows(arena, rules)
 
         def watch(leader: Player) -> None:
-            matches.append(pupil.read(leader).action.tolist() == leader.action.tolist())
-            pupil.follow(leader)
+            matches.append(pupil.choose(leader, obey).action.tolist() == leader.action.tolist())
+            pupil.repeat(leader)
 
         arena.watch = watch
         return arena
@@ -108,13 +81,11 @@ class Sampler:
     def records(self) -> Doubles:
         return np.concatenate([sample.rows[: sample.seen] for sample in self._samples])
 
-    def _follower(
-        self, arena: Arena, counsel: Counsel, choose: Callable[[Player], int]
-    ) -> _Follower:
+    def _shadows(self, arena: Arena, counsel: Counsel) -> Shadows:
         players = [Player(self._engine.codec, counsel) for _ in arena.players]
         for player in players:
             player.advisers = self._engine.counsel.namers(counsel)
-        return _Follower(arena, players, choose)
+        return Shadows(arena.world, players)
 
 
 class _Sample:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from tutelage.agent.counsel import Counsel, restored
 from tutelage.agent.engine import Engine
 from tutelage.agent.player import Player
 from tutelage.agent.playing import Arena
+from tutelage.agent.shadows import Shadows
 from tutelage.arrays import Doubles, Ints
 from tutelage.draws import Stream, new_stream
 from tutelage.handles import Handle
@@ -21,7 +21,6 @@ from tutelage.stepping.counting import APPLIED
 from tutelage.stepping.judging import defer
 from tutelage.stepping.ledger import Ledger
 from tutelage.stepping.seeds import Purpose, stream_for
-from tutelage.worlds import World
 
 _SILENT = -1  # a kind of vote that nothing heeds
 
@@ -58,7 +57,7 @@ class Stage:
         applied = self.ledger.counters.rows[:, APPLIED]
         before, began = applied.copy(), arena.steps
         try:
-            played = list(islice(arena.episodes(), arena.world.lanes))
+            played = arena.play_round()
         finally:
             engine.eval_steps += arena.steps - began
         returns, cut = np.array([each.total for each in played]), sum(each.cut for each in played)
@@ -87,23 +86,16 @@ class PastAgent:
 
     def join(self, arena: Arena) -> None:
         """Act in `arena` wherever its rules leave a choice."""
-        world = arena.world
-        seats = [self._seat(world, lane) for lane in range(world.lanes)]
+        shadows = Shadows(arena.world, [self._player() for _ in arena.players])
         advised = np.zeros(len(self._codec.schema.components), np.bool_)
 
-        def act(player: Player) -> None:
-            own = seats[player.lane]
-            if not player.length:
-                own.start()
-            if own.consults:
-                own.consult(world.raw[player.lane], world.infos[player.lane])
-            defer(player.handle, own.handle, self._learner, advised)
+        def act(leader: Player) -> None:
+            defer(leader.handle, shadows.see(leader).handle, self._learner, advised)
 
         arena.watch = act
 
-    def _seat(self, world: World, lane: int) -> Player:
+    def _player(self) -> Player:
         player = Player(self._codec, self._counsel, self._memory_size)
-        player.observation = world.observations[lane]
         # Where a function has an opinion, the rules have already decided.
         player.advisers = dict.fromkeys(self._counsel.wiring.function_inputs, lambda _: None)
         player.advisers |= self._now.namers(self._counsel)

@@ -19,7 +19,6 @@ from tutelage.agent.watching.gauges import Gauges
 from tutelage.agent.watching.rehearsal import Rehearsal, rehearse
 from tutelage.agent.watching.sights import Rereader, Sight
 from tutelage.agent.watching.tap import Tap
-from tutelage.draws import new_stream
 from tutelage.errors import TutelageError
 from tutelage.plans.layout import Halt
 from tutelage.schema import TERMINATED
@@ -183,11 +182,8 @@ class Spectator:
         self._episode, self._ending = self._episode + 1, None
         self._seed = self._seed if self._again else next_seed(self._seeds)
         self._again = False
-        self._player.stream[:] = new_stream(self._seed)
-        self._player.start()
+        self._player.start_test(self._seed)
         self._gauges.player.start()
-        if self._engine.counsel.plan:
-            self._player.learner_memory[0] = self._seed
 
     def _play(self) -> Moment:
         world, player = self._world, self._player
