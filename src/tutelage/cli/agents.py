@@ -34,6 +34,17 @@ def read(now: Sequence[str] | None, later: Sequence[tuple[str, str]] | None = No
     return [Piece(Source.of(Path(file)).load(), file, step) for step, file in files]
 
 
+def read_functions(files: list[str] | None, command: str, run: Path) -> list[Piece]:
+    """Load what `--advice` names, for a command that only looks at a run."""
+    from tutelage.worlds import names_object
+
+    for file in files or ():
+        if not names_object(file):
+            giving = line_to_type("resume", run, "--advice", file, "--steps", 0)
+            raise TutelageError(f"`{command}` gives no new advice. To give it, type:\n  {giving}")
+    return read(files)
+
+
 def give(agent: "Agent", pieces: Sequence[Piece]) -> None:
     for piece in pieces:
         agent.advise(piece.advice, at=piece.step, source=piece.source)

@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Table
 
 from tutelage.cli import agents, options, terminal
-from tutelage.errors import TutelageError
+from tutelage.cli.studying import resumable
 
 if TYPE_CHECKING:
     from tutelage.studies.comparison import Comparison, Measure
@@ -68,35 +68,29 @@ def compare(
 
     After an interruption, the same command goes on with the seeds that are left.
     """
-    from tutelage.runs.folder import SETUP
     from tutelage.studies import compare as study
 
     folder = out or Path("runs", f"compare-{agents.short_name(env)}")
-    if folder.is_file() or (folder / SETUP).exists():
-        raise TutelageError(f"{folder} is a run or a file. Give the comparison its own folder.")
-    try:
-        with terminal.progress_bar("Comparing") as update:
-            result = study.compare(
-                env,
-                [Path(file) for file in advice or ()],
-                plan=plan,
-                seeds=range(seed, seed + seeds),
-                steps=steps,
-                target=target,
-                episodes=episodes,
-                eval_schedule=eval_schedule,
-                out=folder / "trials",
-                workers=workers,
-                progress=update,
-                cluster=cluster,
-                send=send or (),
-                learner=learner,
-                env_args=options.keywords(env_args, "--env-arg"),
-                ignore_mask=ignore_mask,
-                **agents.learner_settings(settings, study.compare),
-            )
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
+    with resumable(folder, "Comparing") as update:
+        result = study.compare(
+            env,
+            [Path(file) for file in advice or ()],
+            plan=plan,
+            seeds=range(seed, seed + seeds),
+            steps=steps,
+            target=target,
+            episodes=episodes,
+            eval_schedule=eval_schedule,
+            out=folder / "trials",
+            workers=workers,
+            progress=update,
+            cluster=cluster,
+            send=send or (),
+            learner=learner,
+            env_args=options.keywords(env_args, "--env-arg"),
+            ignore_mask=ignore_mask,
+            **agents.learner_settings(settings, study.compare),
+        )
     from tutelage import plots  # only now, so that the workers start sooner
 
     # Named after its content, so that it never replaces the plot of another comparison.

@@ -7,15 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tutelage.cli import agents, options, terminal
-from tutelage.errors import TutelageError
 
 if TYPE_CHECKING:
     from tutelage import Score
 
-Functions = Annotated[
-    list[str] | None,
-    typer.Option("--advice", metavar="F", help="A file.py:function that the run was advised by."),
-]
 Video = Annotated[
     Path | None,
     typer.Option("--video", metavar="FILE", help="Record the first episode as a .gif or .mp4."),
@@ -31,13 +26,13 @@ def evaluate(
     max_steps: options.MaxSteps = None,
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
-    functions: Functions = None,
+    functions: options.Functions = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a saved agent's best actions, and print its mean return."""
     from tutelage.cli.video import check_writable, recording
 
-    pieces = read_functions(functions, "eval", run)
+    pieces = agents.read_functions(functions, "eval", run)
     if video:
         check_writable(video)
     with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
@@ -48,17 +43,6 @@ def evaluate(
         with terminal.working("Evaluating"):
             score = agent.evaluate(episodes, seed, max_steps=max_steps)
     show_score(score, as_json)
-
-
-def read_functions(files: list[str] | None, command: str, run: Path) -> list[agents.Piece]:
-    """Load what `--advice` names, for a command that only looks at a run."""
-    from tutelage.worlds import names_object
-
-    for file in files or ():
-        if not names_object(file):
-            giving = terminal.line_to_type("resume", run, "--advice", file, "--steps", 0)
-            raise TutelageError(f"`{command}` gives no new advice. To give it, type:\n  {giving}")
-    return agents.read(files)
 
 
 def show_score(score: "Score", as_json: bool) -> None:

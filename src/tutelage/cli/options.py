@@ -69,9 +69,17 @@ IgnoreMask = Annotated[
     bool, typer.Option("--ignore-mask", help="Allow actions that the environment masks.")
 ]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that `train` wrote.")]
+NewRun = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="RUN", help="A new folder for the run.", show_default="runs/ENV"),
+]
 Advice = Annotated[
     list[str] | None,
     typer.Option("--advice", metavar="F", help="An advice file, or file.py:function. Repeatable."),
+]
+Functions = Annotated[
+    list[str] | None,
+    typer.Option("--advice", metavar="F", help="A file.py:function that the run was advised by."),
 ]
 Plan = Annotated[
     Path | None,

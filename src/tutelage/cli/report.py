@@ -10,7 +10,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tutelage.cli import agents, options, terminal
-from tutelage.cli.evaluate import Functions, read_functions
 from tutelage.errors import TutelageError
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def report(
     max_steps: options.MaxSteps = None,
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
-    functions: Functions = None,
+    functions: options.Functions = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what became of each rule: whether it helps, and what learning made of it.
@@ -55,7 +54,7 @@ def report(
     A page with plots is written too, by default to report.html in the run.
     """
     check_page(html)
-    pieces = read_functions(functions, "report", run)
+    pieces = agents.read_functions(functions, "report", run)
     with agents.saved_agent(run, env, env_args, pieces, context.obj) as agent:
         found = make_report(agent, episodes, seed, seconds, max_steps)
     page = write_page(found, html or run.expanduser() / "report.html")

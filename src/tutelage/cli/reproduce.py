@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Table
 
 from tutelage.cli import options, terminal
-from tutelage.errors import TutelageError
+from tutelage.cli.studying import resumable
 
 Paper = Annotated[
     Literal["ratle", "icarus"],
@@ -44,18 +44,12 @@ def reproduce(
 
     After an interruption, the same command goes on with the agents that are left.
     """
-    from tutelage.runs.folder import SETUP
     from tutelage.studies.reproduction import QUICK_WARNING, Study
 
     study: Study = import_module(f"tutelage.studies.{paper}.reproduce").STUDY
     folder = out or Path("runs", f"reproduce-{paper}{'-quick' * quick}")
-    if folder.is_file() or (folder / SETUP).exists():
-        raise TutelageError(f"{folder} is a run or a file. Give the results their own folder.")
-    try:
-        with terminal.progress_bar("Training agents") as update:
-            findings = study.reproduce(folder, only or (), quick, workers, update, cluster)
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("Interrupted. The same command goes on from here.") from None
+    with resumable(folder, "Training agents") as update:
+        findings = study.reproduce(folder, only or (), quick, workers, update, cluster)
 
     data = {}
     for name, finding in findings.items():

@@ -7,7 +7,6 @@ import typer
 
 from tutelage.agent.handback.results import DEFAULT_LIMIT, DEFAULT_SECONDS, DEFAULT_STEPS
 from tutelage.cli import agents, options, terminal
-from tutelage.cli.evaluate import Functions, read_functions
 
 Limit = Annotated[
     int, typer.Option("--limit", metavar="N", min=1, help="The most rules to hand back.")
@@ -39,7 +38,7 @@ def rules(
     seed: options.Seed = 0,
     env: options.EnvOfRun = None,
     env_args: options.EnvArgs = None,
-    functions: Functions = None,
+    functions: options.Functions = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the advice as the agent has refined it, as a file that loads again.
@@ -47,7 +46,7 @@ def rules(
     Thresholds move, conditions come and go, overruled rules are marked, and new rules say what
     else the agent learned. It plays episodes to find them, and changes nothing in the run.
     """
-    pieces = read_functions(functions, "rules", run)
+    pieces = agents.read_functions(functions, "rules", run)
     with (
         agents.saved_agent(run, env, env_args, pieces, context.obj) as agent,
         terminal.progress_bar("Fitting rules") as update,

@@ -19,10 +19,6 @@ DEFAULT_STEPS_TO_TARGET = 1_000_000
 Prune = Annotated[
     bool, typer.Option("--prune", help="First free the units of rules that are overruled.")
 ]
-Out = Annotated[
-    Path | None,
-    typer.Option("--out", metavar="RUN", help="A new folder for the run.", show_default="runs/ENV"),
-]
 
 
 def train(
@@ -35,7 +31,7 @@ def train(
     time: options.Time = None,
     target: options.Target = None,
     seed: options.Seed = 0,
-    out: Out = None,
+    out: options.NewRun = None,
     learner: options.Learner = None,
     settings: options.Settings = None,
     env_args: options.EnvArgs = None,

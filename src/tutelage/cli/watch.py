@@ -7,7 +7,6 @@ import typer
 
 from tutelage.cli import agents, options, terminal
 from tutelage.cli.guard import INTERRUPTED
-from tutelage.cli.training import Out
 from tutelage.errors import TutelageError
 
 Subject = Annotated[
@@ -34,7 +33,7 @@ def watch(
     time: options.Time = None,
     target: options.Target = None,
     seed: options.Seed = 0,
-    out: Out = None,
+    out: options.NewRun = None,
     learner: options.Learner = None,
     settings: options.Settings = None,
     env: options.EnvOfRun = None,
