@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,6 +38,15 @@ def test_what_is_written_is_read(tmp_path):
     np.testing.assert_equal(read.arrays, written.arrays)
     assert read.episodes.table().tolist() == [(10, 1 / 3, 10), (20, 2 / 3, 10), (30, 1.0, 10)]
     assert (tmp_path / "episodes.csv").read_text().startswith("step,return,length\n10,0.333")
+
+
+def test_a_run_from_before_its_setup_gained_a_key_can_be_saved_again(tmp_path):
+    save(RunFolder(tmp_path), 2)
+    folder = RunFolder(tmp_path)
+    folder.read()
+    with folder.claimed():
+        folder.write(replace(snapshot(3), setup={"seed": 1, "newer": "its default"}))
+    assert RunFolder(tmp_path).read().episodes.count == 3
 
 
 def test_equal_runs_are_equal_bytes(tmp_path):

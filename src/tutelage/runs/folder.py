@@ -68,6 +68,7 @@ class RunFolder:
         self._lock = filelock.FileLock(self.path / _LOCK, blocking=False)
         self._checksum: str | None = None
         self._logged = 0
+        self._setup: dict[str, Any] = {}  # as on disk, where an older run lacks the newer keys
 
     def read(self) -> Snapshot:
         """The last complete save. This takes no lock, so a run opens while it trains."""
@@ -89,7 +90,7 @@ class RunFolder:
                 episodes = EpisodeLog(islice(lines, 1 + record["episodes"]))
             if episodes.checksum != record["episodes_crc"]:
                 raise ValueError(f"{EPISODES} does not match its checksum")
-            self._checksum, self._logged = checksum, episodes.size
+            self._checksum, self._logged, self._setup = checksum, episodes.size, setup
             return Snapshot(setup, record["progress"], record["advice"], arrays, episodes)
 
     @contextmanager
@@ -103,6 +104,8 @@ class RunFolder:
             LookupError,
             TypeError,
             AttributeError,
+            OverflowError,
+            RecursionError,
             safetensors.SafetensorError,
         ) as error:
             raise RunError(
@@ -144,7 +147,9 @@ class RunFolder:
         # safetensors silently scrambles arrays that are not in C order.
         arrays = {name: np.asarray(array, order="C") for name, array in snapshot.arrays.items()}
         arrays["record"] = np.frombuffer(json.dumps(record).encode(), np.uint8)
-        checksum = _checksum(snapshot.setup, arrays)
+        if self._checksum is None:
+            self._setup = snapshot.setup
+        checksum = _checksum(self._setup, arrays)
         arrays["checksum"] = np.frombuffer(bytes.fromhex(checksum), np.uint8)
 
         with (self.path / EPISODES).open("ab") as file:
@@ -153,7 +158,7 @@ class RunFolder:
             file.flush()
             os.fsync(file.fileno())
         if self._checksum is None:
-            self._replace(SETUP, _readable({"format": FORMAT, **snapshot.setup}))
+            self._replace(SETUP, _readable({"format": FORMAT, **self._setup}))
         self._replace(CHECKPOINT, safetensors.numpy.save(arrays))
         self._checksum, self._logged = checksum, log.size
         self._replace(ADVICE, _readable(snapshot.advice))
