@@ -96,7 +96,7 @@ def suite(machine: Machine) -> Findings:
     recorded = Runs(read_file(ROOT / "benchmarks/results/runs.jsonl"))
     tasks = {name: task for name, task in read_tasks().items() if task.group == "suite"}
     sample = min(recorded.of(tasks["cartpole"], "sb3-ppo"), key=lambda run: run.steps)
-    now, _ = Subject(subjects.repeating_baseline, sample.task, sample.seed, sample.steps).once()
+    now = Subject(subjects.repeating_baseline, sample.task, sample.seed, sample.steps).once()
     start, _ = Subject(subjects.starting, "stable_baselines3").once()
     Subject(subjects.reaching, "cartpole", 0).once()  # compiles whatever is not cached
     ours, theirs, parts = [], [], []

@@ -31,7 +31,6 @@ class Job(NamedTuple):
 
 JOBS = {
     "small": Job(),
-    "1,000 rules": Job(rules=1000),
     "10,000 rules": Job(rules=10_000),
     "10,000 features": Job(features=10_000),
     "1,000 actions": Job(actions=1000),
@@ -122,17 +121,17 @@ def _run(line: list[str]) -> None:
         raise RuntimeError(f"{' '.join(line)} failed: {messages.getvalue()}")
 
 
-def _times(job: Job) -> dict[str, float]:
+def _times(job: Job, leave_out: str = "") -> dict[str, float]:
     with TemporaryDirectory() as folder, chdir(folder):
         workload = Workload(job)
         calls = workload.python() | workload.commands()
-        return {name: 1000 * timed(call) for name, call in calls.items()}
+        return {name: 1000 * timed(call) for name, call in calls.items() if name != leave_out}
 
 
 def costs(name: str) -> Iterator[dict[str, float]]:
     """Each call's time, once a small job of the same kind has loaded all the code."""
     logging.getLogger("tutelage").setLevel(logging.ERROR)
-    _times(Job(past=min(JOBS[name].past, STEPS)))
+    _times(Job(past=min(JOBS[name].past, STEPS)), leave_out="`rules`")  # its command loads it
     yield _times(JOBS[name]) | {"Peak memory, MB": megabytes()}
 
 

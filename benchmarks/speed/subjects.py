@@ -99,12 +99,13 @@ def reaching(name: str, seed: int) -> Iterator[Any]:
 
 
 def repeating_baseline(name: str, seed: int, limit: int) -> Iterator[float]:
-    """The time that one of Stable-Baselines3's recorded PPO runs takes now, for each step."""
+    """The time that one of Stable-Baselines3's recorded PPO runs takes now."""
     from benchmarks.advice import sb3, zoo
     from benchmarks.advice.tasks import read_tasks
 
-    run = sb3.train(read_tasks()[name], zoo.ZOO[name][0], limit, seed)
-    yield run.cpu_seconds, run.steps
+    train = partial(sb3.train, read_tasks()[name], zoo.ZOO[name][0])
+    train(500, seed)  # loads what PyTorch loads late
+    yield train(limit, seed).cpu_seconds
 
 
 def peak() -> Iterator[float]:
