@@ -99,3 +99,30 @@ def test_the_words_of_these_constructs_remain_free_as_names():
         IF confidence THEN MULTIACTION Prefer Resume END ELSE Prefer END
     """
     assert Player(advice).see(1).take(B).see().votes() == {B, C}
+
+
+@quick
+@given(st.lists(st.integers(-9, 9), min_size=1, max_size=12), st.integers(1, 5))
+def test_a_window_holds_the_last_values_and_starts_full_of_the_first(values, steps):
+    player = Player(f"LET w = recent(x, {steps}) * 1; LET old = previous(x, {steps})")
+    past = values[:1] * steps
+    for x in values:
+        past.append(x)
+        seen = player.see(x).features()
+        assert [seen[f"w[{i}]"] for i in range(steps)] == past[-steps:]
+        assert seen["old"] == past[-steps - 1]
+        player.take(D)
+
+
+def test_an_action_is_recalled_from_several_steps_ago():
+    player = Player("IF previous(B, 3) THEN A END")
+    seen = []
+    for action in (B, C, C, C, C):
+        seen.append(player.see().votes())
+        player.take(action)
+    assert seen == [set(), set(), set(), {A}, set()]
+
+
+def test_the_longest_window_works():
+    player = Player("IF mean(recent(x, 1000)) > 0.0015 THEN A END")
+    assert [player.see(x).take(D).votes() for x in (0, 1, 1)] == [set(), set(), {A}]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from itertools import product
+from itertools import product, starmap
 from typing import TYPE_CHECKING
 
 from tutelage.language import amounts, indexing, limits, nodes, syntax
@@ -24,8 +24,8 @@ def declared(reader: Reader, body: syntax.Expression) -> Choice | Part:
     choice = chosen(reader, body) if len(reader.schema.components) == 1 else _choice(reader, body)
     if _has_bound(choice):
         raise body.span.error(
-            f"{body.span.quoted} is a bound, and not an action.",
-            "Write it in the rule itself, after NEVER or DO_NOT.",
+            f"{body.span.quoted} is a bound or a set, and not an action.",
+            "Write it in the rule itself, after THEN, NEVER or DO_NOT.",
         )
     return choice
 
@@ -117,6 +117,10 @@ def was_taken(schema: Schema, choice: Choice) -> Node:
         component, sign = setting.component or 0, amounts.sign_of(setting.value)
         taken, value = _last(schema, component), amounts.edge(setting.value)
         started = nodes.compare("!=", taken, nodes.constant(taken.bounds.low))
+        if sign == "which":
+            was = amounts.spelt_out(schema.components[component], "do", setting.value)
+            tests = ((nodes.apply("previous", c), nodes.compare("==", taken, v)) for c, v in was)
+            return nodes.some(*starmap(nodes.every, tests))
         if sign != "==":
             value = value if value.is_constant else nodes.apply("previous", value)
             return nodes.every(started, nodes.compare(sign, last(schema, component), value))
@@ -156,11 +160,15 @@ def _choice(reader: Reader, expression: syntax.Expression) -> Choice:
         case syntax.Comparison() if amounts.is_bound(reader, expression):
             with reader.deeper(span):
                 return amounts.bound(reader, expression)
+        case syntax.Call(_, function, _) if function.text.casefold() == "which":
+            with reader.deeper(span):
+                return amounts.flagged(reader, expression)
         case syntax.Comparison() | syntax.Fuzzy():
             raise span.error(
                 f"{span.quoted} is a condition, where an action is needed.",
                 "To compute an action, write `1 IF condition ELSE 0`. Join components with AND. "
-                "A bound starts with the component, as in `NEVER action[0] > 1`.",
+                "A bound starts with the component, as in `NEVER action[0] > 1`. "
+                "For each action whose entry passes a test, write `which(queue > 10)`.",
             )
     if part(reader, expression):
         raise span.error(
@@ -254,6 +262,11 @@ def _has_bound(choice: Choice) -> bool:
 
 def _check_range(schema: Schema, setting: Setting, span: Span) -> None:
     space, value = schema.components[setting.component or 0], setting.value
+    if amounts.sign_of(value) == "which" and (space.interval or len(value.args) > space.size):
+        raise span.error(
+            f"{span.quoted} tests {len(value.args)} entries, and the action is {space}.",
+            "Give `which` at most one entry for each value of a discrete action.",
+        )
     if not value.is_constant:
         return
     if space.interval:  # its ends may be float32, and messages give them to six figures

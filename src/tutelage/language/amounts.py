@@ -1,6 +1,7 @@
 """Amounts of continuous components, and bounds such as `torque > 1` on any component.
 
-A bound travels in place of a setting's value, as a node `beyond` whose `data` is the sign.
+A bound travels in place of a setting's value, as a node `beyond` whose `data` is the sign. So
+does `which`: its sign is "which", and its arguments are a condition for each value.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from tutelage.language import actions, nodes, syntax
 from tutelage.language.bounds import Bounds
 from tutelage.language.diagnostics import Span
 from tutelage.language.nodes import Node, apply, constant
-from tutelage.language.values import Choice, Setting
+from tutelage.language.values import Array, Choice, Setting
 from tutelage.schema import Component, Schema
 
 if TYPE_CHECKING:
@@ -79,6 +80,18 @@ def bound(reader: Reader, comparison: syntax.Expression) -> Choice:
     )
 
 
+def flagged(reader: Reader, call: syntax.Call) -> Choice:
+    """The values whose entries hold in `which(conditions)`, counted from the lowest."""
+    flags = reader.operand(call.arguments[0])
+    if len(call.arguments) > 1 or not isinstance(flags, Array) or len(flags.shape) != 1:
+        raise call.span.error(
+            "`which` takes one row of conditions, with an entry for each action.",
+            "Write which(queue > 10), say, or which([a, b]).",
+        )
+    conditions = [nodes.truth(entry) for entry in reader.entries(flags, call.span)]
+    return Choice.of(None, Node("beyond", conditions, "which"))
+
+
 def require_bounds(schema: Schema, choice: Choice, span: Span) -> None:
     """Refuse a NEVER of one exact amount, which would leave all its neighbours."""
     for component, value in choice.settings:
@@ -98,6 +111,10 @@ def spelt_out(space: Component, mood: str, value: Node) -> Iterator[tuple[Node, 
     sign = sign_of(value)
     if sign == "==" or (space.interval and mood == "never"):
         yield nodes.TRUE, value
+        return
+    if sign == "which":
+        for number, condition in enumerate(value.args, space.start):
+            yield condition, constant(number)
         return
     for index in range(space.size):
         level = reach = space.level(index)

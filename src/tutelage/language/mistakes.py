@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from tutelage.language import limits
@@ -36,11 +37,18 @@ _CHARACTERS = {
     '"': "Close the quotation on the same line.",
     "'": "Close the quotation on the same line. To discourage an action, write DO_NOT.",
 }
+_ALWAYS = "To advise an action in every state, write `IF TRUE THEN ... END`."
+_TESTS = {
+    "IN": "Write any(hour == [7, 8, 9]), say.",
+    "BETWEEN": "Write 7 <= hour <= 9, say.",
+}
 _FALSE_STARTS = (
     (r"\([\w-]+\s*\(", "If this is a plan, give it with --plan, or in Python as plan=..."),
     (r"(?i)(with\s+)?confidence\b|%", "Write END CONFIDENCE 2, say. An ordinary rule has 1."),
     (r"(?i)steps?\b", "Write only the number, as in `RESUME WITHIN 3`."),
-    (r"\w+ *=", "A declaration starts with LET or ACTION."),
+    (r"\w+ *=", f"A declaration starts with LET or ACTION. {_ALWAYS}"),
+    (r"(?i)always\b|\w+\(", _ALWAYS),
+    (r"\w+ *:", f"A rule must follow its label. {_ALWAYS}"),
     (r"[^\n;#]+:", "A label is one word, of letters, digits and underscores, just before a rule."),
 )
 _EXAMPLE = "A rule reads `IF obs[0] > 0 THEN 1 END`, and a declaration `LET speed = obs[1]`."
@@ -76,6 +84,7 @@ def unexpected(words: list[Word], accepted: set[str]) -> AdviceError:
     before = words[-2] if len(words) > 1 else Word("SEMICOLON", found.span)
     return (
         _borrowed_syntax(before, found, accepted)
+        or _trailing_condition(words, accepted)
         or _misspelt_keyword(words, accepted)
         or _missing_part(before, found, accepted)
     )
@@ -100,6 +109,14 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
         )
     if found.kind == "DO" and re.match(r"\s+not\b", text[span.end : span.end + 20], re.I):
         return span.error("DO_NOT is one word.", "Write DO_NOT.", ["DO_NOT"])
+    for word in (before, found):
+        if word.kind == "NAME" and (test := word.span.text.upper()) in _TESTS:
+            return word.span.error(f"There is no test {test}.", _TESTS[test])
+    if "LET" in accepted and span.text.upper() in ("FOR", "FOREACH"):
+        return span.error(
+            "There is no loop over entries. Expressions work on whole arrays.",
+            "Write `NEVER which(queue > 10)` or `IF any(queue > 10) THEN argmin(queue) END`, say.",
+        )
     if before.kind in ("IS", "ARE"):
         return span.error(
             f"{before.kind} is followed by a fuzzy term, as in `speed IS High`.",
@@ -137,6 +154,22 @@ def _borrowed_syntax(before: Word, found: Word, accepted: set[str]) -> AdviceErr
         both = Span(span.source, before.span.start, span.end)
         return both.error(f"{both.quoted} is not a comparison.", "Use <, <=, >, >=, == or !=.")
     return None
+
+
+def _trailing_condition(words: list[Word], accepted: set[str]) -> AdviceError | None:
+    """`NEVER Left IF x`, which reads as one whole rule and the start of another."""
+    starts = [pair for pair in pairwise(words[:-1]) if pair[1].kind == "IF"]
+    if "THEN" not in accepted or not starts:
+        return None
+    last, word = starts[-1]
+    if (
+        last.kind not in VALUE_ENDS
+        or "\n" in word.span.source.text[last.span.end : word.span.start]
+    ):
+        return None
+    return word.span.error(
+        "A condition goes before what it governs.", "Write `IF condition THEN NEVER ... END`, say."
+    )
 
 
 def _misspelt_keyword(words: list[Word], accepted: set[str]) -> AdviceError | None:

@@ -112,7 +112,8 @@ class Reader:
             circle = [text for _, text in self._open[self._open.index(key) :]]
             raise name.span.error(
                 f"`{name.text}` depends on itself: {' -> '.join([*circle, key[1]])}.",
-                "Define it from the observation, or give the new value another name.",
+                "Define it from the observation, or give the new value another name. "
+                "For a running average, write mean(recent(x, 24)).",
             )
         self.define(key)
         definition = self.scope.definitions.get(key)
@@ -214,6 +215,8 @@ class Reader:
                 f"`{text}` is a function.",
                 f"Write {text}(...), and within a MULTIACTION put the whole call in brackets.",
             )
+        if word in ("inf", "infinity"):
+            raise name.span.error("Numbers in advice are finite.", "Write a large one, as in 1e9.")
         known = [*self.known("let"), *self.known("action"), "obs", "info"]
         fix = f"Declare it, as in `LET {text} = obs[0]`, or conclude `INFER {text}` in a rule."
         if key_of("descriptor", text) in self.scope.definitions:
