@@ -50,6 +50,16 @@ def test_any_spaces_get_names_that_load(cli, observations, actions, declared):
     assert cli(f"check start.advice --env {env} --episodes 0 --json").json["rules"] == 3
 
 
+def test_a_keyed_row_with_one_range_is_named_whole(cli):
+    Path("odd.py").write_text(ODD)
+    spaces = "Dict(queue=Box(0, 9, (4,)), size=Box(0, 1, (1,)))"
+    starter = cli(
+        f'names odd.py:Odd --env-arg "observations={spaces}" --env-arg "actions=Discrete(2)"'
+    ).out
+    assert re.search(r'obs\["queue"\]\[0..3\] +a number from 0 to 9', starter)
+    assert 'LET queue = obs["queue"];\nLET size = obs["size"][0];' in starter
+
+
 def test_check_shows_the_line_and_marks_the_spot(cli):
     lines = cli("check typo.advice --env coin.py:Coin", status=2).err.splitlines()
     assert "typo.advice:1:4" in lines[0]

@@ -67,12 +67,18 @@ def _example_rules(schema: Schema, declarations: str) -> str:
 
 
 def _places(field: Field, root: str) -> Iterator[tuple[str, str]]:
-    if field.size > _MOST_ENTRIES:
+    if field.size > _MOST_ENTRIES or _is_uniform(field):
         indices = "".join(f"[0..{length - 1}]" for length in field.shape)
         yield spell(field.path, root) + indices, _range(min(field.low), max(field.high), field)
         return
     for index, low, high in zip(np.ndindex(field.shape), field.low, field.high, strict=True):
         yield spell((*field.path, *index), root), _range(low, high, field)
+
+
+def _is_uniform(field: Field) -> bool:
+    """Whether it is an array under a key of its own with one range, as a row of machines is."""
+    ranges = set(zip(field.low, field.high, strict=True))
+    return bool(field.path) and field.size > 1 and len(ranges) == 1
 
 
 def _range(low: float, high: float, field: Field) -> str:
@@ -89,13 +95,14 @@ def _actions(schema: Schema) -> Iterator[tuple[str, str]]:
 
 
 def _placeholders(schema: Schema) -> str:
-    """A declaration for each entry of the observation and each action."""
+    """A declaration for each part of the observation and each action."""
     wanted = []
     for field in schema.fields:
-        indices = np.ndindex(field.shape) if field.size <= _MOST_ENTRIES else [()]
-        for index in indices:
+        whole = field.size > _MOST_ENTRIES or _is_uniform(field)
+        for index in [()] if whole else np.ndindex(field.shape):
             keys = (*field.path, *index)
-            wanted.append(("LET", "_".join(map(str, keys)), spell(keys)))
+            words = field.path if field.size == 1 else keys
+            wanted.append(("LET", "_".join(map(str, words)), spell(keys)))
     if schema.compound:
         wanted += [("ACTION", f"part_{i}", f"action[{i}]") for i in range(len(schema.components))]
     elif (only := schema.components[0]).size <= _MOST_ENTRIES:
