@@ -254,6 +254,14 @@ def test_a_misplaced_threshold_is_seen_to_move():
     assert (move.written, move.shift) == ("obs[1] > 0.5", pytest.approx(-0.5, abs=0.15))
 
 
+def test_a_rule_that_the_agent_goes_against_has_no_better_threshold():
+    agent = Agent(Drift, advice="wrong: IF -0.9 < obs[1] < -0.2 THEN 1 END")
+    agent.learn(3000)
+    wrong = agent.report(100)["wrong"]
+    assert wrong.agrees < 0.1
+    assert wrong.thresholds == ()
+
+
 @pytest.mark.parametrize(
     "make", [Drift, lambda: "tutelage/CartPole-v0", lambda: "CartPole-v1"], ids=range(3)
 )

@@ -37,15 +37,19 @@ class Thresholds:
         return self._sampler.recording(None, seeds)
 
     def moves(self, seed: int) -> list[Move]:
-        """The thresholds that would fit the agent better elsewhere."""
+        """The thresholds that would fit the agent better elsewhere.
+
+        A rule that the agent goes against, wherever its thresholds lie, has none.
+        """
         material, rng = self._material, np.random.default_rng(seed)
         states = states_of(self._schema, material.nodes, self._sampler.records, rng)
         revision = Revision(material, material.drafts, states, _PRICE)
         revision.move_thresholds()
         return [
             Move(draft.rule.label, str(old), str(atom), atom.threshold - old.threshold)
-            for draft in revision.drafts
+            for draft in filter(revision.is_followed, revision.drafts)
             for branch in draft.branches
             for atom in atoms_of(branch.condition)
             if draft.rule and isinstance(atom, Comparison) and (old := atom.origin)
+            if (atom.holds(states.values) != old.holds(states.values)).any()
         ]

@@ -75,6 +75,11 @@ class Revision:
                 condition = self._tuned(draft.branches[branch].condition, gains)
                 self._choose(index, [draft.revised(branch, condition)])
 
+    def is_followed(self, draft: Draft) -> bool:
+        """Whether the rules match the agent at least as well with `draft` as without it."""
+        regrets = self._states.regrets
+        return bool(regrets(self._tally).sum() <= regrets(self._without(draft)).sum())
+
     def loss(self) -> float:
         lengths = sum(draft.length for draft in self.drafts)
         return float(self._states.regrets(self._tally).sum() + self._price * lengths)
