@@ -154,3 +154,9 @@ def test_a_saved_run_is_judged_and_edited_and_markup_stays_text(browser, cli):
 
     agent = tutelage.load("run")
     assert (len(agent.history), agent.book.rules) == (3, ())
+
+
+def test_a_short_row_shows_its_numbers(browser, cli):
+    tutelage.Agent("CartPole-v1", advice="LET row = [0.25, 1, 2.5, 30] + 0 * obs").save("run")
+    with watching(browser, "run --steps 0") as page:
+        expect(page.locator("#values .table span")).to_have_text("0.250, 1, 2.50, 30")

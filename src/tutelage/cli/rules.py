@@ -56,7 +56,7 @@ def rules(
             seed,
             steps=steps,
             seconds=DEFAULT_SECONDS if time is None else time,
-            progress=lambda share: update(share, 1, "of the budget"),
+            progress=lambda share: update(share, 1, "playing and editing"),
         )
     for line in (*result.summary, f"That took {terminal.count(result.steps, 'step')}."):
         terminal.say(line)

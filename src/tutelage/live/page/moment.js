@@ -4,6 +4,7 @@ import { $, count, fill, make, number, percent } from "./common.js";
 
 const MOST_VALUES = 100;
 const FEW_VALUES = 16;
+const LONGEST_ROW = 8;
 const KINDS = { values: "estimated value", probabilities: "probability" };
 
 export function drawMoment(frame, drafted) {
@@ -81,7 +82,9 @@ function drawValues(values) {
 
 /** Cells shaded by size, with the array's last axis across. A short row shows its numbers. */
 function table(name, { shape, entries }) {
-  if (shape.length === 1 && entries.length <= 3) return make("span", entries.map(number).join(", "));
+  if (shape.length === 1 && entries.length <= LONGEST_ROW) {
+    return make("span", entries.map((entry) => number(entry)).join(", "));
+  }
   const largest = Math.max(...entries.map(Math.abs)) || 1;
   const cells = entries.map((entry, place) => {
     const index = shape.map((size, axis) => {

@@ -68,7 +68,7 @@ export class Rules {
       fill(
         row.facts,
         ruling && Object.assign(make("span", ruling, effect && ` ${effect}`), { title: note ?? "Effect on the return, with its 95% interval" }),
-        make("span", applied ? `applied on ${compact(applied)} steps` : "has not applied in training"),
+        make("span", applied ? `applied on ${compact(applied)} step${applied > 1 ? "s" : ""}` : "has not applied in training"),
         lately !== null && make("span", `followed ${percent(lately)} lately`),
       );
     }
