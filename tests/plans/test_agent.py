@@ -202,3 +202,12 @@ def test_the_commands(cli):
     compared = cli(f"compare {given} --steps 400 --seeds 2 --workers 1 --episodes 1 --json").json
     assert "whether the plan helped" in compared["verdict"]
     assert compared["training_return"]["gain"]["value"] != 0
+
+
+@pytest.mark.parametrize("name", ["rows", "counts", "parts", "traces"])
+def test_saved_indices_that_point_outside_the_arrays_are_refused(name):
+    trained, fresh = (Agent("CartPole-v1", plan=BALANCE) for _ in range(2))
+    trained.learn(30)
+    arrays = trained.learner.arrays()
+    with pytest.raises(ValueError, match="points outside"):
+        fresh.learner.restore(arrays | {name: arrays[name] + 2**40})
