@@ -8,6 +8,7 @@ can be stopped and given again.
 """
 
 import argparse
+import math
 import statistics
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def train(agent: Agent, name: str, cut: int) -> int | None:
 def hand_back(name: str, seed: int, cut: int) -> dict[str, Any]:
     teacher = new_agent(name, original(name), seed)
     steps = train(teacher, name, cut)
-    rules = teacher.rules()
+    rules = teacher.rules(seconds=math.inf)  # so that a slow machine gives the same rules
     pupil = new_agent(name, rules, seed + FRESH)
     return {
         "text": rules,
@@ -83,7 +84,7 @@ def row(*cells: object) -> None:
 
 
 def median_steps(runs: list[dict[str, Any]], key: str) -> str:
-    steps = [run[key] or float("inf") for run in runs]
+    steps = [run[key] or math.inf for run in runs]
     reached = sum(run[key] is not None for run in runs)
     return f"{statistics.median(steps):,.0f} ({reached}/{len(runs)})"
 
