@@ -38,7 +38,7 @@ def run_jobs(
     Args:
         work: A function whose arguments and result are plain JSON data.
         workers: How many processes; one per core by default. With 1, jobs run in this process.
-        warm: Called once before any worker starts, so that what it compiles is compiled once.
+        warm: Called once before any job starts, so that what it compiles is compiled once.
         progress: Told how many jobs are done, and of how many, at the start and after each.
         cluster: The address of a Ray cluster, whose cores then do the work.
         send: The files and folders that the cluster's workers need copies of.
@@ -55,13 +55,13 @@ def run_jobs(
         except OSError as error:
             raise TutelageError(f"Cannot write to {folder} ({error}). Choose another.") from error
         processes = min(workers or joblib.cpu_count(), len(pending))
-        if warm and (processes > 1 or cluster):
+        if warm and cluster:
             warm()
         run, places, items = partial(_run, work), list(pending), list(pending.values())
         finished = (
             run_on_cluster(cluster, run, items, send, workers)
             if cluster
-            else _run_here(run, items, processes)
+            else _run_here(run, items, processes, warm)
         )
         with closing(finished):
             for done, (index, text) in enumerate(finished, kept + 1):
@@ -77,9 +77,16 @@ def result_file(work: Callable[..., Any], job: Job, folder: Path) -> Path:
 
 
 def _run_here(
-    run: Callable[[Job], str], jobs: list[Job], processes: int
+    run: Callable[[Job], str], jobs: list[Job], processes: int, warm: Callable[[], object] | None
 ) -> Generator[tuple[int, str], None, None]:
     parallel = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
+    if warm and processes > 1:
+        # Receiving `run` makes a worker import what it needs, which can overlap with warming.
+        starting = parallel(joblib.delayed(callable)(run) for _ in range(processes))
+        try:
+            warm()
+        finally:
+            list(starting)
     yield from parallel(joblib.delayed(_numbered)(run, *entry) for entry in enumerate(jobs))
 
 
