@@ -17,7 +17,7 @@ from tutelage.schema import Component, Field, Interval, Schema
 
 def held(entry, steps, appetite):
     holds, stream = np.array([entry]), new_stream(0)
-    return np.array([held_slot(holds, 0, 3, 12, steps, appetite, stream) for _ in range(20_000)])
+    return np.array([held_slot(holds, 0, 3, 12, steps, appetite, stream) for _ in range(100_000)])
 
 
 def test_random_levels_are_held_for_a_while_and_less_often_later():
@@ -25,7 +25,7 @@ def test_random_levels_are_held_for_a_while_and_less_often_later():
     assert set(early) == {FREE, *range(3, 12)}
     assert (early > 0).mean() == pytest.approx(0.3, abs=0.06)
     assert 25 < np.mean([len(list(run)) for slot, run in groupby(early) if slot > 0]) < 42
-    assert (held(FREE, 100_000, 1.0) > 0).mean() < 0.02
+    assert (held(FREE, 1_000_000, 1.0) > 0).mean() < 0.02
     assert (held(FREE, 0, 0.0) < 0).all()
     assert (held(DISCRETE, 0, 1.0) < 0).all()
 

@@ -17,8 +17,9 @@ FREE = -1
 DISCRETE = -2
 
 _LENGTH = 32  # steps of a hold, on average
-_SHARE = 0.3  # of the first steps are held
-_HALF_LIFE = 1500  # steps
+_BURST = 8  # holds in a row, on average; a single push rarely leads anywhere new
+_ODDS = 0.4  # held steps for each free one, at first
+_HALF_LIFE = 10_000  # steps
 
 
 def new_holds(schema: Schema, lanes: int) -> Ints:
@@ -33,6 +34,7 @@ def held_slot(
 ) -> int:
     """Move a lane's `holds` on by a step, and return the component's slot or a negative number."""
     if holds[component] != DISCRETE and uniform(stream) * _LENGTH < 1:
-        share = _SHARE * appetite / (1 + steps / _HALF_LIFE) / len(holds)
-        holds[component] = first + below(stream, end - first) if uniform(stream) < share else FREE
+        odds = _ODDS * appetite / (1 + steps / _HALF_LIFE) / len(holds)
+        chance = (odds if holds[component] == FREE else _BURST - 1) / _BURST
+        holds[component] = first + below(stream, end - first) if uniform(stream) < chance else FREE
     return int(holds[component])
