@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
+from tutelage.agent.lanes import Lanes
 from tutelage.agent.predicting import State, lacks_info, lacks_state, lanes_of
 from tutelage.arrays import Doubles
 from tutelage.errors import TutelageError
 from tutelage.sb3 import network
 from tutelage.sb3.guide import Guide
 from tutelage.sb3.heads import head_for
-from tutelage.sb3.lanes import Lanes
 from tutelage.sb3.steering import steer
 
 

@@ -10,11 +10,11 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
+from tutelage.agent.lanes import Lanes
 from tutelage.arrays import Doubles
 from tutelage.sb3 import lessons, network
 from tutelage.sb3.guide import DROPPED, KEPT, TAUGHT, Guide
 from tutelage.sb3.heads import head_for
-from tutelage.sb3.lanes import Lanes
 from tutelage.sb3.steering import Steer, steer
 from tutelage.sb3.trial import Trial
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tutelage.agent.lanes import Lanes
 from tutelage.arrays import Bools, Doubles
 from tutelage.circuit.opinions import Opinions
 from tutelage.sb3.heads import Head
-from tutelage.sb3.lanes import Lanes
 from tutelage.sb3.trial import Trial
 
 

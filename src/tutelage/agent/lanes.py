@@ -1,4 +1,4 @@
-"""The rules' reading of several episodes side by side."""
+"""The rules' reading of several episodes side by side, for a learner that is not Tutelage's."""
 
 import math
 from collections.abc import Iterable, Sequence
