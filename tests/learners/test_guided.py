@@ -8,7 +8,7 @@ from tutelage.circuit.wiring import wire
 from tutelage.errors import TutelageError
 from tutelage.language import Book
 from tutelage.learners.encoder import Encoding
-from tutelage.learners.guided import critic
+from tutelage.learners.guided import critic, trust
 from tutelage.learners.guided.advice import consult
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of
 from tutelage.schema import RUNNING, TERMINATED
@@ -170,3 +170,14 @@ def test_early_optimism_gives_way_to_a_very_rare_disaster():
     points = generator.normal(size=(30_000, 2))
     driver.play(points, lambda _, a: (a[0] == 1) * (1 if generator.random() < 0.98 else -200))
     assert (driver.best(FRESH) == 1).mean() < 0.2
+
+
+@pytest.mark.parametrize(("advised", "leads"), [(0.9, False), (1.5, True)])
+def test_advice_that_may_loop_needs_a_wide_lead(advised, leads):
+    record, generator = trust.new_trust(1), np.random.default_rng(0)
+    trust.renew(record)
+    for _ in range(20_000):
+        mean = advised if record.spells[0, trust.ARM] == trust.GUIDED else 0.8
+        trust.note_step(record, 0, generator.normal(mean, 0.4), True)
+    assert trust.advice_leads(record, False)
+    assert trust.advice_leads(record, True) == leads

@@ -15,6 +15,7 @@ from tutelage.learners.guided.critic import CENTRE, SPREAD, forward
 from tutelage.learners.guided.curiosity import (
     appetite,
     forget_tries,
+    is_predictable,
     mark_of,
     note_end,
     note_reward,
@@ -90,7 +91,8 @@ def observe(
         replay.latest[lane] = -1
         forget_tries(curiosity, lane)
     if trust.note_step(state.trust, lane, reward, ending != RUNNING):
-        insist(state.ballot, trust.advice_leads(state.trust))
+        may_loop = not len(state.unlabelled) and is_predictable(curiosity)
+        insist(state.ballot, trust.advice_leads(state.trust, may_loop))
 
 
 @kernel

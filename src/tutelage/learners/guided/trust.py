@@ -22,6 +22,7 @@ _MAX_WEIGHT = 0.4  # of one episode in a mean
 _LEAST_SPAN = 300  # steps behind a mean
 _SPAN_SHARE = 0.03  # of all steps are behind a mean, if that is more
 _CLEAR_LEAD = 0.7  # standard errors
+_WIDE_LEAD = 0.5  # deviations of one return
 _CLEAR_LOSS = -2.0  # what it takes to unseat advice that has only just arrived
 _LONGEST = 2000  # steps; a longer episode is judged in parts
 
@@ -127,16 +128,22 @@ def _lead(trust: Trust) -> float:
 
 
 @kernel
-def advice_leads(trust: Trust) -> bool:
-    """Whether the best action should be an advised one: until the learner alone does as well."""
+def advice_leads(trust: Trust, may_loop: bool) -> bool:
+    """Whether the best action should be an advised one: until the learner alone does as well.
+
+    Guided episodes step out of loops and the best action does not, so where it `may_loop` they
+    flatter the advice. There a lead must be wide as well as clear.
+    """
     if not (trust.arms[OWN, _EPISODES] and trust.arms[GUIDED, _EPISODES]):
         return True
     lead, record = _lead(trust), trust.record
     if record[_STEPS] < _LEAST_SPAN:
         return not (record[_SAMPLES] and lead < _CLEAR_LOSS)
+    own, guided = trust.arms[OWN], trust.arms[GUIDED]
     if lead == 0:  # an exact tie is no evidence, unless the learner earns the same sooner
-        own, guided = trust.arms[OWN], trust.arms[GUIDED]
         return bool(own[_MEAN] == 0 or guided[_LENGTH] <= own[_LENGTH])
+    if may_loop and guided[_MEAN] - own[_MEAN] < _WIDE_LEAD * math.sqrt(record[_VARIANCE]):
+        return False
     return lead > _CLEAR_LEAD
 
 
