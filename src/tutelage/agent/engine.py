@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from tutelage.handles import Handle
 from tutelage.learners import LEARNERS
 from tutelage.learners.base import Learner
 from tutelage.runs.folder import RunFolder, Snapshot
+from tutelage.runs.records import from_record
 from tutelage.schema import spell
 from tutelage.stepping.seeds import Purpose, stream_for
 from tutelage.worlds import Codec, World, open_world
@@ -34,6 +35,16 @@ if TYPE_CHECKING:
 
 # Test episodes are cut here, unless the environment is known to have longer ones that end.
 _MAX_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """What a checkpoint records besides its arrays and advice. Older runs have no `arrivals`."""
+
+    eval_steps: int
+    trained_under_masks: bool
+    checks: dict[str, Any]
+    arrivals: dict[str, Any] | None = None
 
 
 class Engine:
@@ -121,6 +132,7 @@ class Engine:
     def take(self, advice: AnyAdvice, step: int, source: str | None, suggestions: bool) -> bool:
         """Adopt one more piece of advice, and say whether it was new."""
         old, now = self.counsel, self.trainer.steps
+        source, suggestions = source and str(source), bool(suggestions)  # as a run must hold them
         counsel = old.taking(advice, step, now, source, suggestions, lambda: self.world.raw[0])
         self.adopt(counsel)
         for image in () if old.book.hidden else counsel.book.hidden:
@@ -194,12 +206,9 @@ class Engine:
         return self._folders.setdefault(path, RunFolder(path))
 
     def snapshot(self) -> Snapshot:
-        progress = {
-            "eval_steps": self.eval_steps,
-            "trained_under_masks": self.trained_under_masks,
-            "checks": asdict(self.checks),
-            "arrivals": self.arrivals.record(),
-        }
+        progress = _Progress(
+            self.eval_steps, self.trained_under_masks, asdict(self.checks), self.arrivals.record()
+        )
         advice = [{**asdict(entry), "given": True} for entry in self.counsel.history]
         advice += [{**asdict(entry), "given": False} for entry in self.counsel.pending]
         parts = {
@@ -209,7 +218,7 @@ class Engine:
             "past": self.arrivals.arrays(),
         }
         arrays = {f"{part}/{k}": v for part, group in parts.items() for k, v in group.items()}
-        return Snapshot(asdict(self.setup), progress, advice, arrays, self.trainer.log)
+        return Snapshot(asdict(self.setup), vars(progress), advice, arrays, self.trainer.log)
 
     def curve(self, target: float | None = None) -> "Figure":
         from tutelage.runs.curve import learning_curve  # Matplotlib is slow to import.
@@ -225,7 +234,11 @@ class Engine:
         folder = RunFolder(Path(path).expanduser().resolve())
         snapshot = folder.read()
         with folder.refusing_damage():
-            engine = cls(Setup(**snapshot.setup))
+            setup = from_record(Setup, snapshot.setup)
+            lanes = len(snapshot.arrays["trainer/running"])
+            if setup.lanes != lanes or setup.envs not in (1, lanes):
+                raise ValueError("its files disagree on the number of environments")
+            engine = cls(setup)
             engine._folders[folder.path] = folder
             engine._restore(snapshot, list(functions), has_env)
         return engine
@@ -234,7 +247,7 @@ class Engine:
         history: list[Advice] = []
         pending: list[Advice] = []
         for entry in snapshot.advice:
-            (history if entry.pop("given") else pending).append(Advice(**entry))
+            (history if entry.pop("given") else pending).append(from_record(Advice, entry))
         first = self.counsel.book
         counsel, missing = restored(first, history, pending, {}), []
         for label, advice in counsel.function_entries.items():
@@ -251,10 +264,11 @@ class Engine:
         self.trainer.restore(_part(snapshot.arrays, "trainer/"), snapshot.episodes)
         self.trainer.ledger.restore(_part(snapshot.arrays, "ledger/"), self.trainer.steps)
         pasts = _part(snapshot.arrays, "past/")
-        self.arrivals.restore(snapshot.progress.get("arrivals"), pasts, first, self.counsel)
-        self.eval_steps = snapshot.progress["eval_steps"]
-        self.trained_under_masks = snapshot.progress["trained_under_masks"]
-        self.checks = Checks(**snapshot.progress["checks"])
+        progress = from_record(_Progress, snapshot.progress)
+        self.arrivals.restore(progress.arrivals, pasts, first, self.counsel)
+        self.eval_steps = progress.eval_steps
+        self.trained_under_masks = progress.trained_under_masks
+        self.checks = from_record(Checks, progress.checks)
         self.checks.results = [(step, mean) for step, mean in self.checks.results]
 
 

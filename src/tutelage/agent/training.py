@@ -12,6 +12,7 @@ from tutelage.agent.notices import log
 from tutelage.agent.player import Override, Player
 from tutelage.agent.results import StateError
 from tutelage.agent.signals import PULSE
+from tutelage.agent.soundness import check_episodes, same_layout, within_ranges
 from tutelage.arrays import Arrays
 from tutelage.errors import TutelageError
 from tutelage.handles import Handle
@@ -164,8 +165,10 @@ class Trainer:
         if (bookmark := self._bookmark) is None:
             return 0
         steps, restored = 0, False
-        if isinstance(self.world, CompiledWorld) and np.array_equal(
-            bookmark.get("origin", ()), self._origin["origin"]
+        if (
+            isinstance(self.world, CompiledWorld)
+            and np.array_equal(bookmark.get("origin", ()), self._origin["origin"])
+            and same_layout(self._here(), bookmark)
         ):
             self.world.go_to(bookmark)
             restored = not self.players[0].advisers
@@ -183,6 +186,8 @@ class Trainer:
     def _replay(self, bookmark: Arrays) -> tuple[int, bool]:
         world, player = self.world, self.players[0]
         if player.length > len(player.trail) or len(self.players) > 1:
+            return 0, False
+        if not within_ranges(player.amounts_trail[: player.length], world.codec.schema):
             return 0, False
         world.reset(0, self._seed.item())
         if not np.array_equal(self._first.get("first", player.observation), player.observation):
@@ -211,8 +216,9 @@ class Trainer:
         return player.length, same
 
     def _position(self) -> Arrays:
-        if self._bookmark is not None:
-            return self._bookmark
+        return self._here() if self._bookmark is None else self._bookmark
+
+    def _here(self) -> Arrays:
         position = {"observations": self.world.observations.copy(), **self._origin}
         if isinstance(self.world, CompiledWorld):
             position |= self.world.position()
@@ -236,6 +242,7 @@ class Trainer:
         }
 
     def restore(self, arrays: Arrays, episodes: EpisodeLog) -> None:
+        check_episodes(arrays, self.arrays(), self.players[0])
         self.steps, self.log = int(arrays["steps"]), episodes
         self._seeds[:], self._seed[:] = arrays["seeds"], arrays["seed"]
         for lane, player in enumerate(self.players):

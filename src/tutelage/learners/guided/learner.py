@@ -14,7 +14,16 @@ from tutelage.learners.carry import carry, check_ranges, overwrite
 from tutelage.learners.conditions import Refinement
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.guided import acting, critic, curiosity, holding, replay, settings, trust
-from tutelage.learners.guided.state import BATCH, LESSON, STRETCH, Lesson, Scratch, State, Tuning
+from tutelage.learners.guided.state import (
+    BATCH,
+    LESSON,
+    OWED,
+    STRETCH,
+    Lesson,
+    Scratch,
+    State,
+    Tuning,
+)
 from tutelage.learners.parameters import WEIGHTS
 from tutelage.schema import Schema
 
@@ -167,8 +176,10 @@ class Guided:
             "replay.actions": (0, self._schema.first_slots[-1]),
             "replay.cells": (0, curiosity.CELLS),
             "replay.written": (used, 2**62),
+            "counts": (0, 2**62),
+            "counts.owed": (0, LESSON),
         }
-        check_ranges(arrays, ranges)
+        check_ranges({**arrays, "counts.owed": arrays["counts"][OWED]}, ranges)
         if not np.isin(arrays["trust.spells"][:, trust.ARM], (trust.OWN, trust.GUIDED)).all():
             raise ValueError("the array trust.spells names an unknown kind of episode")
 

@@ -15,6 +15,7 @@ from tutelage.learners.sharsha import acting, rating
 from tutelage.learners.sharsha.estimates import BUCKET, ROW_START, new_estimates
 from tutelage.learners.sharsha.settings import Settings
 from tutelage.learners.sharsha.state import (
+    AGE,
     BASELINE,
     LEVELS,
     OFFSET,
@@ -138,6 +139,11 @@ class Sharsha:
             "parts.offset": (0, state.lanes.features.shape[1] - widest + 1),
         }
         check_ranges(columns, ranges)
+        for count, own in zip(counts[:, TRACES], traces, strict=True):
+            ages = {"traces.age": own[:count, AGE]}
+            check_ranges(ages, {"traces.age": (0, state.horizon + 1)})
+            if np.bincount(ages["traces.age"]).max(initial=0) > 2 * parts.shape[1]:
+                raise ValueError("more traces are of one age than a step can begin")
 
 
 def _horizon(fading: float) -> int:
