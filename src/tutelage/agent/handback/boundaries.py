@@ -37,16 +37,29 @@ def sensitivities(
     formula: Formula, gains: Doubles, values: Values
 ) -> Iterator[tuple[Path, Comparison, Doubles]]:
     """Each inequality in `formula`, and the gains from its holding while the rest stays."""
-    for path, part in parts_of(formula):
-        if isinstance(part, Comparison) and part.sign not in ("==", "!="):
-            on, off = (replaced(formula, path, forced).holds(values) for forced in (TRUE, FALSE))
-            yield path, part, gains * (on * 1.0 - off)
+    for path, part in _inequalities(formula):
+        yield path, part, _sensitivity(formula, path, gains, values)
+
+
+def _inequalities(formula: Formula) -> list[tuple[Path, Comparison]]:
+    return [
+        (path, part)
+        for path, part in parts_of(formula)
+        if isinstance(part, Comparison) and part.sign not in ("==", "!=")
+    ]
+
+
+def _sensitivity(formula: Formula, path: Path, gains: Doubles, values: Values) -> Doubles:
+    on, off = (replaced(formula, path, forced).holds(values) for forced in (TRUE, FALSE))
+    sensitivity: Doubles = gains * (on * 1.0 - off)
+    return sensitivity
 
 
 def with_thresholds(formula: Formula, gains: Doubles, values: Values, slack: float) -> Formula:
     """The formula with each of its thresholds refitted in turn."""
-    for turn in range(len(list(sensitivities(formula, gains, values)))):
-        path, comparison, own = list(sensitivities(formula, gains, values))[turn]
+    for turn in range(len(_inequalities(formula))):
+        path, comparison = _inequalities(formula)[turn]
+        own = _sensitivity(formula, path, gains, values)
         formula = replaced(formula, path, moved(comparison, own, values, slack))
     return formula
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -19,7 +20,7 @@ from tutelage.agent.handback.formulas import (
     atoms_of,
     join,
 )
-from tutelage.language import Book, Rule, macros, nodes, syntax
+from tutelage.language import AdviceError, Book, Rule, macros, nodes, syntax
 from tutelage.language.nodes import Node
 from tutelage.language.parser import parse
 from tutelage.language.reader import Reader
@@ -30,6 +31,7 @@ from tutelage.language.values import Array
 from tutelage.schema import spell
 
 _MOST_ENTRIES = 512  # of one array; a rule about one pixel of a larger one would tell nobody much
+_MOST_TESTS = 20  # in a condition that is revised; the search grows with the cube of their number
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -94,9 +96,10 @@ class _Study:
         self._reader.renamed = {}
         for field in self.book.schema.fields:
             place = spell(field.path)
-            (statement,) = parse(f"LET entries = {place}", "", self._scope)
-            assert isinstance(statement, syntax.Declaration)
-            named.append((place, self._reader.operand(statement.body)))
+            with suppress(AdviceError):  # a key that advice cannot spell has no place in a rule
+                (statement,) = parse(f"LET entries = {place}", "", self._scope)
+                assert isinstance(statement, syntax.Declaration)
+                named.append((place, self._reader.operand(statement.body)))
         found: dict[Node, Quantity] = {}
         for name, meaning in named:
             for text, node in _entries(name, meaning):
@@ -118,7 +121,8 @@ class _Study:
         single = (
             isinstance(then, syntax.Act) and len(then.steps) == 1 for _, then in body.branches
         )
-        if whole.is_fixed or not all(single):
+        long = any(len(atoms_of(condition or TRUE)) > _MOST_TESTS for condition in conditions)
+        if whole.is_fixed or long or not all(single):
             return whole
 
         branches = []

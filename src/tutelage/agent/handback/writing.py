@@ -1,5 +1,6 @@
 """Drafts as the text of an advice file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -9,6 +10,9 @@ from tutelage.agent.handback.results import Handback, Revised, Status
 from tutelage.agent.results import Score
 from tutelage.language import Book, Rule
 from tutelage.language.computed import Computed
+
+# Control characters, which a comment may hold and a terminal would obey.
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def revisions(book: Book, drafts: Sequence[Draft]) -> tuple[Revised, ...]:
@@ -65,7 +69,7 @@ def advice_file(book: Book, rules: Sequence[Revised], heading: Sequence[str] = (
     ]
     if sections[-1]:
         sections[-1].insert(0, "# New rules, for what the agent learned besides.")
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    return _CONTROLS.sub(" ", "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n")
 
 
 def handback(
