@@ -62,6 +62,7 @@ def test_the_table_states_its_cost_and_the_page_keeps_markup_as_text(cli, run):
 
 def test_mistakes_are_refused_before_any_episode(cli, run):
     assert "no folder" in cli("report run --html nowhere/page.html", status=2).err
+    assert "would overwrite" in cli("report run --html run/run.json", status=2).err
     assert "gives no new advice" in cli("report run --advice '<i>.advice'", status=2).err
     assert "not a run" in cli("report elsewhere", status=2).err
 

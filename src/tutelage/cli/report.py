@@ -68,6 +68,8 @@ def report(
 def check_page(html: Path | None) -> None:
     if html and not html.parent.is_dir():
         raise TutelageError(f"There is no folder {html.parent} for the page. Make it first.")
+    if html and html.is_file() and html.suffix.lower() not in (".html", ".htm"):
+        raise TutelageError(f"The page would overwrite {html}. Give --html a name ending in .html.")
 
 
 def write_page(found: "Report", path: Path) -> str | None:
