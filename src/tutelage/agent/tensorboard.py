@@ -1,6 +1,7 @@
 """Training curves for TensorBoard, under the tags that Stable-Baselines3 uses."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,9 +29,12 @@ def logging_to(
         raise TutelageError(
             'Logging to TensorBoard needs an extra. In the clone: pip install ".[tensorboard]"'
         ) from None
+    # Files are named by the second, so without this a quick second call would replace the first's.
+    suffix = f".{time.time_ns()}"
     try:
         # An absolute path is always local, where the writer would take `s3://...` for a service.
-        writer = SummaryWriter(str(Path(folder).expanduser().resolve()), flush_secs=5)
+        place = str(Path(folder).expanduser().resolve())
+        writer = SummaryWriter(place, flush_secs=5, filename_suffix=suffix)
     except OSError as error:
         raise TutelageError(f"Cannot write to {folder} ({error}). Choose another.") from None
     board = _Board(writer, engine)
