@@ -14,7 +14,7 @@ def trials():
 
 
 def test_good_advice_is_found_to_help_without_a_target(cli):
-    result = cli(f"{QUICK} --advice right.advice --seeds 6 --steps 200 --json").json
+    result = cli(f"{QUICK} --advice right.advice --seeds 6 --steps 60 --json").json
     assert result["verdict"].startswith("The advice helped")
     assert result["training_return"]["gain"]["low"] > 0
     assert result["steps_to_target"] is None

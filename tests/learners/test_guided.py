@@ -181,3 +181,12 @@ def test_advice_that_may_loop_needs_a_wide_lead(advised, leads):
         trust.note_step(record, 0, generator.normal(mean, 0.4), True)
     assert trust.advice_leads(record, False)
     assert trust.advice_leads(record, True) == leads
+
+
+def test_a_step_that_paid_is_not_taken_for_a_loop():
+    driver, followed = guided("IF obs[0] > -9 THEN 1 END"), 0
+    for _ in range(200):
+        action = driver.choose([0, 0])
+        driver.observe(action, float(action[0] == 1), RUNNING)
+        followed += action[0] == 1
+    assert followed > 150

@@ -16,6 +16,7 @@ from tutelage.learners.guided.curiosity import (
     appetite,
     forget_tries,
     is_predictable,
+    is_welcome,
     mark_of,
     note_end,
     note_reward,
@@ -127,7 +128,7 @@ def _remember(state: State, lane: int, percept: Percept) -> int:
     encode_sparsely(state.encoder, replay.origin, scratch.entries, amounts, labels)
     replay.cells[row] = visit(state.curiosity, amounts, labels, state.unlabelled)
     replay.marks[row] = mark_of(replay.offsets[row])
-    if before >= 0:
+    if before >= 0 and not is_welcome(state.curiosity, earned(replay, before)):
         for component in range(replay.actions.shape[1]):
             slot = int(replay.actions[before, component])
             note_try(state.curiosity, lane, replay.marks[before], slot, replay.marks[row])

@@ -112,8 +112,13 @@ def note_reward(curiosity: Curiosity, lane: int, reward: float) -> None:
     track(curiosity.rewards, 0, reward)
     track(curiosity.rewards, 1, abs(reward))
     record[_BEST], record[_WORST] = max(record[_BEST], reward), min(record[_WORST], reward)
-    if reward > 0 or reward == record[_BEST] > record[_WORST]:
+    if is_welcome(curiosity, reward):
         forget_tries(curiosity, lane)
+
+
+@kernel
+def is_welcome(curiosity: Curiosity, reward: float) -> bool:
+    return bool(reward > 0 or reward == curiosity.record[_BEST] > curiosity.record[_WORST])
 
 
 @kernel
