@@ -1,5 +1,6 @@
 import json
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -157,3 +158,10 @@ def test_the_environments_own_exception_is_kept():
         step(open_world(Broken))
     assert isinstance(caught.value.__cause__, KeyError)
     assert not isinstance(caught.value, TutelageError)
+
+
+def test_too_many_actions_are_refused_before_memory_is_spent_on_them():
+    env = gymnasium.make("CartPole-v1")
+    env.action_space = spaces.Discrete(2**31)
+    with pytest.raises(TutelageError, match="100,000 choices"):
+        open_world(env)

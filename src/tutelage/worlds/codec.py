@@ -13,6 +13,8 @@ from tutelage.errors import TutelageError
 from tutelage.schema import Field, Schema, spell
 from tutelage.worlds.spaces import Description, components_of, fields_of, leaves
 
+_MOST_SLOTS = 100_000
+
 
 class WorldError(TutelageError):
     """An observation, reward or mask that cannot be learned from."""
@@ -32,6 +34,11 @@ class Codec:
         observation = self._observation = spaces_description["observation"]
         self._action = spaces_description["action"]
         components = components_of(self._action)
+        if sum(component.size for component in components) > _MOST_SLOTS:
+            raise TutelageError(
+                f"The action space offers over {_MOST_SLOTS:,} choices, each of which needs its "
+                "own value. Split it into a MultiDiscrete, or use a Box of floats."
+            )
         fields = tuple(field for field in fields_of(observation) if field.size)
         if not fields:
             raise TutelageError(
