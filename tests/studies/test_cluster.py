@@ -147,6 +147,17 @@ def test_a_comparison_loses_a_worker_and_no_seed(cluster, cli, compare, tmp_path
     assert len({node for node, *_ in trials}) == 2
     paths = [Path(os.path.normpath(path)) for _, *paths in trials for path in paths]
     assert not any(path.is_relative_to(tmp_path) for path in paths)
+    homes = {(node, home) for node, *_, home in trials}
+    assert len({home for _, home in homes}) == len(homes)
+    assert sum(Path(home).exists() for _, home in homes) <= 1  # the killed worker's
+
+
+def test_too_much_to_send(cli, compare):
+    with Path("data/large").open("wb") as sparse:
+        sparse.truncate(501 * 10**6)
+    error = cli(f"{compare} --cluster 127.0.0.1:1 --send data", status=2).err
+    assert "data/large" in error
+    assert "500 MB" in error
 
 
 def test_an_address_where_no_cluster_is(cluster, cli, compare):

@@ -1,17 +1,22 @@
 """Running jobs on a Ray cluster, whose machines need not share a disk with this one."""
 
+import io
 import os
 import shutil
 import signal
 import site
 import socket
+import stat
 import sys
+import tarfile
 import threading
+import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -22,12 +27,14 @@ from tutelage.errors import TutelageError
 
 _RETRIES = 5  # of a job whose worker or machine is lost
 _PATIENCE = 10.0  # seconds for the head to answer
+_MOST_MEGABYTES = 500  # of files, which every worker holds in memory
 
 
 class _Parcel(NamedTuple):
     """What a worker needs. Paths are relative to the top of the files that were sent."""
 
     version: str
+    files: bytes  # a tar archive
     directory: Path
     import_paths: list[Path]
     function: bytes  # pickled, since it can be read only once the user's modules can be imported
@@ -53,28 +60,27 @@ def run_on_cluster(
         ) from None
     if ray.is_initialized():
         raise TutelageError("Ray is already connected. Call ray.shutdown() before the study.")
-    with TemporaryDirectory() as stage:
-        parcel = _pack(function, [_absolute(file) for file in files], Path(stage))
-        with _connected(ray, address, stage):
-            task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
-            shared, waiting = ray.put(parcel), enumerate(items)
-            running: dict[Any, int] = {}
-            while True:
-                for index, item in islice(waiting, (workers or len(items)) - len(running)):
-                    running[task.remote(shared, item)] = index
-                if not running:
-                    return
-                (finished,), _ = ray.wait(list(running))
-                yield running.pop(finished), _result(ray, finished)
+    parcel = _pack(function, [_absolute(file) for file in files])
+    with _connected(ray, address):
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+        shared, waiting = ray.put(parcel), enumerate(items)
+        running: dict[Any, int] = {}
+        while True:
+            for index, item in islice(waiting, (workers or len(items)) - len(running)):
+                running[task.remote(shared, item)] = index
+            if not running:
+                return
+            (finished,), _ = ray.wait(list(running))
+            yield running.pop(finished), _result(ray, finished)
 
 
 @contextmanager
-def _connected(ray: Any, address: str, stage: str) -> Iterator[None]:
+def _connected(ray: Any, address: str) -> Iterator[None]:
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         try:
             _knock(address)
-            ray.init(address, runtime_env={"working_dir": stage}, logging_level="error")
+            ray.init(address, logging_level="error")
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise TutelageError(
                 f"Cannot use the Ray cluster at {address}: {error}\nGive the address that `ray "
@@ -113,25 +119,35 @@ def _result(ray: Any, finished: Any) -> str:
         ) from None
 
 
-def _pack(function: Callable[[Any], str], files: list[Path], stage: Path) -> _Parcel:
-    """Copy what the workers need into `stage`, laid out as it is here."""
+def _pack(function: Callable[[Any], str], files: list[Path]) -> _Parcel:
+    """Gather what the workers need, laid out as it is here."""
     modules = _users_modules([Path.cwd(), *(file.parent for file in files)])
-    for file in {*files, *modules}:
-        copy = stage / _mirrored(file)
-        try:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if file.is_dir():
-                shutil.copytree(file, copy, dirs_exist_ok=True)
-            else:
-                shutil.copy(file, copy)
-        except OSError as error:
-            raise TutelageError(f"Cannot send {file} ({error}). Check the path.") from None
-    (stage / "sent").touch()  # so that there is always something to upload
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
+        for file in {*files, *modules}:
+            try:
+                tar.add(file, _mirrored(file), filter=partial(_admit, archive))
+            except OSError as error:
+                raise TutelageError(f"Cannot send {file} ({error}). Check the path.") from None
     folders = {folder for module in modules for folder in module.parents}
     imports = [_mirrored(path) for entry in sys.path if (path := Path(entry).resolve()) in folders]
     return _Parcel(
-        tutelage.__version__, _mirrored(Path.cwd()), imports, cloudpickle.dumps(function)
+        version=tutelage.__version__,
+        files=archive.getvalue(),
+        directory=_mirrored(Path.cwd()),
+        import_paths=imports,
+        function=cloudpickle.dumps(function),
     )
+
+
+def _admit(archive: io.BytesIO, entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    if archive.tell() + entry.size > _MOST_MEGABYTES * 10**6:
+        raise TutelageError(
+            f"With /{entry.name} there is over {_MOST_MEGABYTES} MB to send. Put large data on "
+            "every machine, and open it by an absolute path."
+        )
+    entry.mode |= stat.S_IWUSR  # so that the copy can be removed
+    return entry
 
 
 def _users_modules(homes: list[Path]) -> set[Path]:
@@ -159,14 +175,39 @@ def _mirrored(path: Path) -> Path:
 
 
 def _work(parcel: _Parcel, item: Any) -> str:
-    """One job, on a worker that Ray has started at the top of the files that were sent."""
+    """One job, on a worker."""
     if parcel.version != tutelage.__version__:
         raise TutelageError(
             f"A worker has Tutelage {tutelage.__version__}, and this machine {parcel.version}. "
             "Install the same version everywhere."
         )
-    paths = [str(path.absolute()) for path in parcel.import_paths]
-    sys.path += [path for path in paths if path not in sys.path]
-    parcel.directory.mkdir(parents=True, exist_ok=True)
-    with chdir(parcel.directory):
+    with _unpacked(parcel):
         return str(cloudpickle.loads(parcel.function)(item))
+
+
+@contextmanager
+def _unpacked(parcel: _Parcel) -> Iterator[None]:
+    """Work in a private copy of the files that were sent.
+
+    Ray's own `working_dir` will not do: nodes on one machine share it, and each that starts
+    removes it from under the others' jobs.
+    """
+    home, path = _home(), sys.path
+    home.mkdir(mode=0o700)
+    try:
+        with tarfile.open(fileobj=io.BytesIO(parcel.files)) as tar:
+            tar.extraction_filter = lambda entry, _: entry  # its sender also sends the code
+            tar.extractall(home)
+        sys.path = [*path, *(str(home / folder) for folder in parcel.import_paths)]
+        (home / parcel.directory).mkdir(parents=True, exist_ok=True)
+        with chdir(home / parcel.directory):
+            yield
+    finally:
+        sys.path = path
+        shutil.rmtree(home)
+
+
+@cache
+def _home() -> Path:
+    """The same for every job of this process, since imported modules remember where they lie."""
+    return Path(gettempdir(), f"tutelage-{uuid.uuid4().hex}")
