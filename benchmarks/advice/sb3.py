@@ -109,7 +109,8 @@ def build(task: Task, tuned: Tuned, length: int, seed: int, advice: Sequence[str
     if "exploration_fraction" in arguments:
         arguments["exploration_fraction"] *= tuned.timesteps / length
 
-    algorithm = tutelage.sb3.PPO if advice else algorithm
+    if advice:  # the protocol ignores masks, as the original does
+        algorithm, arguments["ignore_mask"] = tutelage.sb3.PPO, True
     model = algorithm("MlpPolicy", env, seed=seed, device="cpu", **arguments)
     for piece in advice:
         model.advise(piece)

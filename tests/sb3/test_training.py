@@ -258,17 +258,10 @@ def test_the_image_example_trains():
     assert evaluate_policy(model, model.get_env(), 40)[0] > 0.8  # chance is -0.67
 
 
-@pytest.mark.parametrize(
-    ("advice", "message"),
-    [
-        ("IF obs[0] > 0 THEN 1 END; IF obs[2] > 0 THEN 0 END", "no entry 2"),
-        ("IF obs[0] > 0 THEN 1 END; IF obs[1] > 0 THEN REWARD 1 END", "REWARD or PUNISH"),
-    ],
-)
-def test_refused_advice_changes_nothing(advice, message):
+def test_refused_advice_changes_nothing():
     model = small(Dial())
-    with pytest.raises(TutelageError, match=message):
-        model.advise(advice)
+    with pytest.raises(TutelageError, match="no entry 2"):
+        model.advise("IF obs[0] > 0 THEN 1 END; IF obs[2] > 0 THEN 0 END")
     assert model.advice_status == {}
 
 

@@ -84,8 +84,7 @@ class Predictor:
         size = len(batch)
         if self._shares and size > 1:
             raise advisers.cannot_share(self._player.counsel.advisers)
-        masks = _each(None if mask is None else list(mask), size, "action_masks")
-        rows = zip(batch, *lanes_of(size, state, start, info), masks, strict=True)
+        rows = zip(batch, *lanes_of(size, state, start, info, mask), strict=True)
         results = [self._act(o, m, best, i, k) for o, m, i, k in rows]
         self._state_was_dropped = unsure
         return np.array([action for action, _ in results]), tuple(memory for _, memory in results)
@@ -166,14 +165,15 @@ def resume(player: Player, earlier: Memory | None) -> None:
 
 
 def lanes_of(
-    size: int, state: State | None, start: Any, info: Any
-) -> tuple[list[Memory | None], list[Any]]:
-    """The memory and the `info` of each observation in a batch."""
+    size: int, state: State | None, start: Any, info: Any, mask: Any
+) -> tuple[list[Memory | None], list[Any], list[Any]]:
+    """The memory, the `info` and the mask of each observation in a batch."""
     starts = _each(np.full(size, start) if np.ndim(start) == 0 else start, size, "episode_start")
     pairs = zip(_each(state, size, "state"), starts, strict=True)
     if isinstance(info, Mapping):
         info = [lane_info(dict(info), lane) for lane in range(size)]
-    return [None if new else memory for memory, new in pairs], _each(info, size, "info")
+    masks = _each(None if mask is None else list(mask), size, "action_masks")
+    return [None if new else memory for memory, new in pairs], _each(info, size, "info"), masks
 
 
 def lacks_state() -> TutelageError:

@@ -8,20 +8,20 @@ import stable_baselines3
 import torch
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
 from tutelage.agent.advisers import Adviser
 from tutelage.agent.counsel import AnyAdvice
 from tutelage.errors import TutelageError
 from tutelage.sb3.guide import Guide
+from tutelage.sb3.masks import Masked
 from tutelage.sb3.observations import View, keep_raw, preview
 from tutelage.sb3.predicting import Predictor
 from tutelage.sb3.rollouts import Rollouts
 from tutelage.worlds.codec import select_lane
 
 
-class Advised(OnPolicyAlgorithm):
+class Advised(Masked):
     """Adds advice to PPO, A2C or a subclass of either: `class Mine(Advised, MyPPO)`.
 
     Attributes:
@@ -64,18 +64,25 @@ class Advised(OnPolicyAlgorithm):
         deterministic: bool = False,
         *,
         info: Any = None,
+        action_masks: Any = None,
         raw: Any = None,
     ) -> tuple[Any, Any]:
         """The action for one observation or a batch, and the `state` to pass to the next call.
 
         Args:
             info: The environment's, or one for each observation. Required if advice reads it.
+            action_masks: Likewise. A model that was trained under masks needs them here or in
+                `info`.
             raw: The observation before VecNormalize, if it does not carry that itself.
         """
-        if self._guide is None:
-            return super().predict(observation, state, episode_start, deterministic)
-        self._predictor = self._predictor or Predictor(self, self._guide)
-        return self._predictor.predict(observation, state, episode_start, deterministic, info, raw)
+        advised = bool(self._guide and self._guide.sways)
+        if not (advised or self.trained_under_masks) and info is None and action_masks is None:
+            return super().predict(observation, None, episode_start, deterministic)
+        if not (self._predictor and self._predictor.advised == advised):
+            self._predictor = Predictor(self, self._guide if advised else None)
+        return self._predictor.predict(
+            observation, state, episode_start, deterministic, info, action_masks, raw
+        )
 
     def collect_rollouts(
         self,
@@ -121,8 +128,9 @@ class Advised(OnPolicyAlgorithm):
             self._check(self.env)
 
     def _setup_learn(self, *args: Any, **kwargs: Any) -> tuple[int, BaseCallback]:
-        if self._rollouts and self._rollouts.was_borrowed and self._open_guide().forbids:
-            self._last_obs = None  # it is out of date, and NEVER must read the true state
+        bound = self.trained_under_masks or (self._guide and self._guide.forbids)
+        if bound and (self._rollouts is None or self._rollouts.was_borrowed):
+            self._last_obs = None  # masks and NEVER need the true state, and we have lost track
         before = self._last_obs
         prepared = super()._setup_learn(*args, **kwargs)
         if self._last_obs is not before:  # the environment was reset
@@ -172,8 +180,8 @@ class Advised(OnPolicyAlgorithm):
 
 
 class PPO(Advised, stable_baselines3.PPO):
-    """Proximal policy optimisation that takes advice. Without any, it trains as the original."""
+    """Proximal policy optimisation that takes advice, and honours action masks."""
 
 
 class A2C(Advised, stable_baselines3.A2C):
-    """Advantage actor-critic that takes advice. Without any, it trains as the original."""
+    """Advantage actor-critic that takes advice, and honours action masks."""

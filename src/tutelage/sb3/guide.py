@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, Self
 
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
 from tutelage.agent.advisers import Adviser
@@ -27,6 +28,7 @@ class Guide:
     Attributes:
         trial: Of the suggestions that have no verdict yet, if there are any.
         seen: The latest steps of the trial, for a `Lesson`. They are not saved.
+        ages: By identity, the training steps for which each REWARD or PUNISH has been paid.
     """
 
     def __init__(self, view: View, env_id: str | None, names: str, info: list[dict[str, Any]]):
@@ -38,6 +40,7 @@ class Guide:
         self.trial: Trial | None = None
         self.seen: deque[tuple[Any, Steer]] = deque()
         self.kept: list[Kept] = []
+        self.ages: dict[str, int] = {}
         self._verdicts: dict[str, str] = {}  # by a rule's identity
 
     @classmethod
@@ -52,6 +55,17 @@ class Guide:
                 names = ""
         info = info_fields(env.unwrapped.reset_infos[0])
         return cls(view, spec and spec.id, names, info_records(info))
+
+    @classmethod
+    def blank(cls, model: BaseAlgorithm) -> Self:
+        """A guide that will have no advice, and so needs no environment."""
+        spaces = describe_spaces(model.observation_space, model.action_space)
+        return cls(View(spaces, scaled=False), None, "", [])
+
+    @property
+    def sways(self) -> bool:
+        """Whether any rule has a say in which action is taken."""
+        return bool(self.trial or self.kept or self.forbids)
 
     @property
     def forbids(self) -> bool:
@@ -68,12 +82,9 @@ class Guide:
     ) -> bool:
         """Take advice, whole or not at all. New suggestions join a fresh trial."""
         old, new = self.counsel, self.counsel.taking(advice, step, step, source, True, sample)
-        if paying := [rule.label for rule in new.book.rules if rule.bonuses]:
-            raise TutelageError(
-                f"Rule `{paying[0]}` has REWARD or PUNISH, which Stable-Baselines3's models do not "
-                "take. Change the reward in a gymnasium.Wrapper, or advise an action instead."
-            )
         self.counsel = new
+        paying = (rule.identity for rule in new.book.rules if rule.bonuses)
+        self.ages = {rule: self.ages.get(rule, 0) for rule in paying}
         standing = [rule.identity for rule in new.book.rules if rule.is_suggestion]
         self.kept = [kept for kept in self.kept if not set(kept.rules).isdisjoint(standing)]
         untried = [rule for rule in standing if rule not in self._verdicts]
@@ -99,6 +110,7 @@ class Guide:
             "history": [asdict(advice) for advice in self.counsel.history],
             "trial": self.trial and asdict(self.trial),
             "kept": self.kept,
+            "ages": self.ages,
             "verdicts": self._verdicts,
         }
 
@@ -115,5 +127,6 @@ class Guide:
             )
         guide.trial = record["trial"] and Trial(**record["trial"])
         guide.kept = [Kept(*kept) for kept in record["kept"]]
+        guide.ages = record.get("ages", {})
         guide._verdicts = record["verdicts"]
         return guide

@@ -40,7 +40,7 @@ class Head(ABC):
 
     @abstractmethod
     def forbid(self, opinions: Opinions) -> Doubles:
-        """The offsets of NEVER."""
+        """The offsets of masks and NEVER."""
 
     @abstractmethod
     def insist(self, outputs: Any, opinions: Opinions) -> Doubles:

@@ -66,6 +66,13 @@ class View:
         normalizer = vec_env.unwrap_vec_normalize(env) if self.scaled else None
         return self.batch(normalizer.old_obs if normalizer else observations)
 
+    def last(self, env: VecEnv, observation: Any) -> Any:
+        """The raw batch of one behind an episode's `terminal_observation`."""
+        if normalizer := vec_env.unwrap_vec_normalize(env) if self.scaled else None:
+            raw = getattr(observation, "raw", None)  # which a user's own subclass does not give
+            observation = normalizer.unnormalize_obs(observation) if raw is None else raw
+        return self.batch(observation)
+
     def batch(self, unscaled: Any) -> Any:
         """One observation or several as a batch, with images laid out as the raw ones are."""
         parts = {

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from tutelage.agent.lanes import Lanes
 from tutelage.agent.predicting import State, lacks_info, lacks_state, lanes_of
@@ -12,13 +11,19 @@ from tutelage.errors import TutelageError
 from tutelage.sb3 import network
 from tutelage.sb3.guide import Guide
 from tutelage.sb3.heads import head_for
+from tutelage.sb3.masks import Masked
 from tutelage.sb3.steering import steer
 
 
 class Predictor:
-    """Serves `predict` for one body of advice, apart from the episodes that training plays."""
+    """Serves `predict` for one body of advice, apart from the episodes that training plays.
 
-    def __init__(self, model: OnPolicyAlgorithm, guide: Guide):
+    Attributes:
+        advised: Whether it was given a guide. Without one it only applies masks.
+    """
+
+    def __init__(self, model: Masked, guide: Guide | None):
+        self.advised, guide = guide is not None, guide or Guide.blank(model)
         self._model, self._guide = model, guide
         self._head = head_for(model.action_space, guide.codec.schema, model.policy.squash_output)
         self._lanes = Lanes(guide.codec, guide.counsel)
@@ -27,11 +32,9 @@ class Predictor:
         self._state_was_dropped = False  # as far as we know: the last call began without one
 
     def predict(
-        self, observation: Any, state: Any, start: Any, best: bool, info: Any, raw: Any
-    ) -> tuple[Any, State | None]:
+        self, observation: Any, state: Any, start: Any, best: bool, info: Any, mask: Any, raw: Any
+    ) -> tuple[Any, State]:
         policy, guide, lanes = self._model.policy, self._guide, self._lanes
-        if not (guide.trial or guide.kept or self._forbids):
-            return policy.predict(observation, deterministic=best)[0], None
         unsure = state is None and start is None
         if unsure and self._state_was_dropped and self._needs_state:
             raise lacks_state()
@@ -41,9 +44,11 @@ class Predictor:
         batched = policy.is_vectorized_observation(_arrays(observation))
         batch = self._guide.view.batch(self._unscaled(observation) if raw is None else raw)
         size = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
-        memories, infos = lanes_of(size, state, start, info if batched else [info])
+        if not batched:
+            info, mask = [info], [mask]
+        memories, infos, masks = lanes_of(size, state, start, info, mask)
         lanes.resume(memories)
-        lanes.read(batch, infos)
+        lanes.read(batch, infos, self._model.predicting_masks(masks, infos))
 
         def offsets(outputs: Any) -> Doubles:
             guided = np.ones(size, np.bool_)

@@ -3,18 +3,19 @@
 import operator
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from tutelage.agent.lanes import Lanes
 from tutelage.arrays import Doubles
-from tutelage.sb3 import lessons, network
+from tutelage.sb3 import bonuses, lessons, network
 from tutelage.sb3.guide import DROPPED, KEPT, TAUGHT, Guide
 from tutelage.sb3.heads import head_for
+from tutelage.sb3.masks import Masked
 from tutelage.sb3.steering import Steer, steer
 from tutelage.sb3.trial import Trial
 
@@ -28,13 +29,15 @@ class Rollouts(VecEnvWrapper):
     The shift lasts only that long, so callbacks find the policy as it is.
     """
 
-    def __init__(self, model: OnPolicyAlgorithm, env: VecEnv, guide: Guide):
+    def __init__(self, model: Masked, env: VecEnv, guide: Guide):
         super().__init__(env)
         self._model, self._guide = model, guide
         self._head = head_for(env.action_space, guide.codec.schema, model.policy.squash_output)
         self._random = np.random.default_rng(model.seed)
         self._lanes = Lanes(guide.codec, guide.counsel)
         self._lanes.resume([None] * self.num_envs)
+        self._payer = bonuses.Payer(guide.counsel.wiring)
+        self._offers_masks = env.has_attr("action_masks")
         self._raw = guide.view.latest(env, model._last_obs)
         self._base = env.unwrapped
         self._infos = self._reset_infos = list(self._base.reset_infos)
@@ -69,7 +72,8 @@ class Rollouts(VecEnvWrapper):
     def _steer(self, outputs: Any) -> Doubles:
         self._catch_up()
         guide, lanes = self._guide, self._lanes
-        lanes.read(self._raw, self._infos)
+        masks = self._model.training_masks(self._infos, ask=self._offers_masks)
+        lanes.read(self._raw, self._infos, masks)
         latest = steer(self._head, lanes, guide.kept, guide.trial, outputs, self._guided)
         self._steers.append(latest)
         if guide.trial:
@@ -84,6 +88,7 @@ class Rollouts(VecEnvWrapper):
         if self._lanes.counsel is not guide.counsel:
             memories, self._lanes = self._lanes.memories(), Lanes(guide.codec, guide.counsel)
             self._lanes.resume(memories)
+            self._payer = bonuses.Payer(guide.counsel.wiring)
         if self._trial is not guide.trial:
             self._trial, self._counts = guide.trial, self._lengths == 0
             self._guided = np.arange(self.num_envs) % 2 == 0
@@ -97,13 +102,25 @@ class Rollouts(VecEnvWrapper):
         observations, rewards, dones, infos = self.venv.step_wait()
         self._raw, self._infos = self._guide.view.latest(self.venv, observations), list(infos)
         ended = dones.nonzero()[0].tolist()
+        normalizer = self._model.get_vec_normalize_env()
+        self._score(normalizer.old_reward if normalizer else rewards, dones)
+        if (weights := self._payer.weights(self._guide.ages, self.num_envs)) is not None:
+            paid = self._lanes.bonuses(self._reached(ended), infos) @ weights
+            rewards = (rewards + bonuses.scaled(paid, normalizer, dones)).astype(np.float32)
         self._lanes.restart(ended)
         self._reset_infos = list(self._base.reset_infos)
         for lane in ended:
             self._infos[lane] = self._reset_infos[lane]
-        normalizer = self._model.get_vec_normalize_env()
-        self._score(normalizer.old_reward if normalizer else rewards, dones)
         return observations, rewards, dones, infos
+
+    def _reached(self, ended: list[int]) -> Any:
+        """The raw states that the step led to, before the lanes that `ended` were reset."""
+        reached = deepcopy(self._raw) if ended else self._raw
+        for lane in ended:
+            last = self._guide.view.last(self.venv, self._infos[lane]["terminal_observation"])
+            for key in last if isinstance(last, dict) else [...]:
+                reached[key][lane] = last[key][0]
+        return reached
 
     def reset(self) -> Any:
         raise NotImplementedError("A rollout goes on from the last reset of the model's own env.")

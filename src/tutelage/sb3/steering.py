@@ -28,7 +28,7 @@ class Steer(NamedTuple):
     """What advice does in some states, a row for each."""
 
     offsets: Doubles
-    settled: Doubles  # the part of the offsets that comes from NEVER and from kept rules
+    settled: Doubles  # the part of the offsets that comes from masks, NEVER and kept rules
     opposed: Bools  # per slot, whether kept rules would rather have another
     opinions: Opinions  # of NEVER, and of the rules on trial
 

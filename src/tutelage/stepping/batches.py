@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tutelage.arrays import Bools, Doubles, Ints
 from tutelage.circuit.amounts import advised_amount
-from tutelage.circuit.layout import HIGH, LOW
+from tutelage.circuit.layout import AMOUNT, HIGH, LOW
 from tutelage.circuit.opinions import Opinions
 from tutelage.circuit.sense import advised
 from tutelage.handles import Handle, contents
@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     """The state of each lane, as a row of each array."""
 
     inputs: Doubles
+    masks: Bools
     carried: Doubles
 
 
@@ -68,6 +69,19 @@ def commit_batch(
 
 
 @kernel
+def price_batch(handle: Handle[Seat], carried: Doubles, batch: Batch, bonuses: Doubles) -> None:
+    """Fill in what each rule with REWARD or PUNISH gives each lane's state, before it fades.
+
+    Faults are left for `read_batch`, as they do no harm in a state where no action is due.
+    """
+    reading = contents(handle).percept.reading
+    for lane in range(len(batch.inputs)):
+        _visit(handle, carried, batch, lane)
+        for column in range(bonuses.shape[1]):
+            bonuses[lane, column] = reading.bonuses[AMOUNT, column]
+
+
+@kernel
 def _visit(handle: Handle[Seat], carried: Doubles, batch: Batch, lane: int) -> int:
     seat = contents(handle)
     size = len(seat.observation)
@@ -75,6 +89,8 @@ def _visit(handle: Handle[Seat], carried: Doubles, batch: Batch, lane: int) -> i
         seat.observation[entry] = batch.inputs[lane, entry]
     for entry in range(size, batch.inputs.shape[1]):
         seat.percept.inputs[entry] = batch.inputs[lane, entry]
+    for slot in range(len(seat.mask)):
+        seat.mask[slot] = batch.masks[lane, slot]
     for entry in range(len(carried)):
         carried[entry] = batch.carried[lane, entry]
     return perceive(handle)
