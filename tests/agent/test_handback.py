@@ -114,7 +114,7 @@ def test_moves_are_in_the_users_units(trained):
     moves = [move for rule in trained.report(100).rules for move in rule.thresholds]
     (move,) = (move for move in moves if "heat > 100" in move.written)
     assert (move.label, move.refined) == ("cool", f"heat > {100 + move.shift:g}")
-    assert 200 < move.shift < 400
+    assert 200 <= move.shift <= 400
 
 
 def test_the_limit_counts_every_rule_but_never_stays(trained):

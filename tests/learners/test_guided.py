@@ -10,6 +10,7 @@ from tutelage.language import Book
 from tutelage.learners.encoder import Encoding
 from tutelage.learners.guided import critic, trust
 from tutelage.learners.guided.advice import consult
+from tutelage.learners.moments import DEVIATION
 from tutelage.learners.parameters import GRADIENT, WEIGHTS, block_of
 from tutelage.schema import RUNNING, TERMINATED
 
@@ -185,8 +186,52 @@ def test_advice_that_may_loop_needs_a_wide_lead(advised, leads):
 
 def test_a_step_that_paid_is_not_taken_for_a_loop():
     driver, followed = guided("IF obs[0] > -9 THEN 1 END"), 0
-    for _ in range(200):
+    for _ in range(1000):
         action = driver.choose([0, 0])
         driver.observe(action, float(action[0] == 1), RUNNING)
         followed += action[0] == 1
-    assert followed > 150
+    assert followed > 750
+
+
+def cliff():
+    return gym.make("CliffWalking-v1", max_episode_steps=200)
+
+
+def test_a_fall_does_not_keep_the_learner_from_the_shorter_way():
+    """The way along the edge takes 13 steps, and the one farthest from it 17."""
+    names = "LET row = obs // 12; LET col = obs % 12;"
+    agents = [Agent(cliff, seed=seed, advice=names) for seed in range(3)]
+    outcomes = [agent.learn(8000, target=-15, eval_schedule="suite") for agent in agents]
+    assert sum(outcome.reached for outcome in outcomes) >= 2
+
+
+@pytest.mark.parametrize(("name", "discrete"), [("obs > 5", True), ("obs / 5", False)])
+def test_a_flag_leaves_a_world_discrete(name, discrete):
+    assert Agent(cliff, advice=f"LET extra = {name}").learner.state.discrete == discrete
+
+
+def test_new_advice_that_lost_does_not_wait_for_a_long_episode_to_end():
+    record = trust.new_trust(1)
+
+    def play(steps):
+        return [trust.note_step(record, 0, 1.0, step == steps - 1) for step in range(steps)]
+
+    for steps in (10, 20, 150):
+        play(steps)
+    trust.renew(record)
+    play(9)
+    assert trust.advice_leads(record, False)
+    reviews = [trust.note_step(record, 0, 1.0, False) for _ in range(250)]
+    assert any(reviews)
+    assert not trust.advice_leads(record, False)
+
+
+def test_where_losing_advice_leads_does_not_set_the_scale_of_the_inputs():
+    driver, generator, place = guided("IF obs[1] > -9 THEN 1 END"), np.random.default_rng(0), 0
+    for step in range(2000):
+        action = driver.choose([place + generator.normal(), 0])
+        is_guided = driver.learner.state.trust.spells[0, trust.ARM] == trust.GUIDED
+        ended = step % 10 == 9
+        driver.observe(action, -float(is_guided), TERMINATED if ended else RUNNING)
+        place = 100 * (is_guided and not ended)
+    assert driver.learner.state.encoder.moments[0, DEVIATION] < 5

@@ -43,6 +43,7 @@ class _Entry(NamedTuple):
     first_value: int = 0
     rows: int = 0
     wraps: bool = False
+    flag: bool = False  # it has at most two values, and so needs no labels
 
 
 class Encoding:
@@ -51,6 +52,7 @@ class Encoding:
     Attributes:
         entry_keys, amount_keys, label_keys: Names that stay the same when advice changes.
         row_keys: Likewise for each row of a first layer's weights: biases, amounts, then labels.
+        discrete: Whether every entry is a flag or has labels.
     """
 
     def __init__(self, schema: Schema, wiring: "Wiring"):
@@ -59,9 +61,10 @@ class Encoding:
         self.entry_keys = [entry.key for entry in entries]
         self.amount_keys = [entries[index].key for index in amounts]
         self.label_keys = [entry.key for entry in entries if entry.rows]
+        self.discrete = all(entry.rows or entry.flag for entry in entries)
         self.row_keys: list[Hashable] = [None, *self.amount_keys]
         labels = []
-        for index, (key, _, first_value, rows, wraps) in enumerate(entries):
+        for index, (key, _, first_value, rows, wraps, _) in enumerate(entries):
             if rows:
                 labels.append((index, len(self.row_keys), first_value, rows, wraps))
                 self.row_keys += [(key, first_value + offset) for offset in range(rows)]
@@ -125,7 +128,7 @@ def _integer(key: Hashable, low: float, high: float) -> _Entry:
     first = max(low, min(-_SMALL // 2, high - _SMALL + 1))
     rows = min(high - first + 1, _SMALL)
     if rows <= 2 or abs(first) > 2**53:
-        return _Entry(key, amount=True)
+        return _Entry(key, amount=True, flag=rows <= 2)
     return _Entry(key, True, int(first), int(rows))
 
 

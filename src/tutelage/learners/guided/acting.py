@@ -18,9 +18,12 @@ from tutelage.learners.guided.curiosity import (
     is_predictable,
     is_welcome,
     mark_of,
+    neglected_slot,
     note_end,
     note_reward,
+    note_slot,
     note_try,
+    punishes,
     reward_unit,
     tries,
     visit,
@@ -28,7 +31,7 @@ from tutelage.learners.guided.curiosity import (
 from tutelage.learners.guided.holding import held_slot
 from tutelage.learners.guided.replay import TERMINAL, append, earned, encode_sparsely, note_bonuses
 from tutelage.learners.guided.state import BATCH, LESSON, OWED, STEPS, State
-from tutelage.learners.guided.update import GAP_KEPT, best_output, update, waning
+from tutelage.learners.guided.update import best_output, update, waning, widening
 from tutelage.learners.parameters import WEIGHTS
 from tutelage.linking import internal
 from tutelage.schema import RUNNING, TERMINATED, TRUNCATED
@@ -37,6 +40,7 @@ _EAGER_STEPS = 5000  # after which reuse has halved; more would fit the noise of
 _FEW_INPUTS = 16  # with more real-valued inputs the network memorises sooner, so reuse is lower
 _RANDOM_STEPS = 200  # after which half of an unguided learner's actions are its own choice
 _GUIDED_EXPLORATION = 0.1  # at first, so that the critic sees what else could have been done
+_GUIDED_JITTER = 0.3  # the same among real-valued inputs, where advice keeps to a narrow track
 _STUCK_EXPLORATION = 0.15  # for each vain try in a state, up to a half
 _TEDIUM = 0.3  # what a vain try costs a slot, in deviations of the values
 
@@ -61,6 +65,8 @@ def choose(state: State, lane: int, percept: Percept, action: Ints) -> None:
         refine(state, percept.allowed)
     for component in range(len(action)):
         action[component] = _explore(state, lane, row, component, percept.allowed)
+    if _may_loop(state) and punishes(state.curiosity):
+        _retry(state, state.replay.cells[row], percept.allowed, action)
 
 
 @kernel
@@ -92,8 +98,7 @@ def observe(
         replay.latest[lane] = -1
         forget_tries(curiosity, lane)
     if trust.note_step(state.trust, lane, reward, ending != RUNNING):
-        may_loop = not len(state.unlabelled) and is_predictable(curiosity)
-        insist(state.ballot, trust.advice_leads(state.trust, may_loop))
+        insist(state.ballot, trust.advice_leads(state.trust, _may_loop(state)))
 
 
 @kernel
@@ -114,7 +119,13 @@ def score(state: State, percept: Percept, memory: Doubles, scores: Doubles) -> N
         for slot in range(first, end):
             demotion = (top - rank(state.ballot, slot, INSISTENCE)) * (highest - lowest + 0.1)
             shortfall = highest - outputs[1 + slot] + demotion
-            scores[slot] = value - spread * (1 - GAP_KEPT) * shortfall
+            scores[slot] = value - spread * (shortfall - widening(shortfall))
+
+
+@kernel
+def _may_loop(state: State) -> bool:
+    """Whether states are discrete, and an action always has the same result."""
+    return state.discrete and is_predictable(state.curiosity)
 
 
 @internal
@@ -123,7 +134,8 @@ def _remember(state: State, lane: int, percept: Percept) -> int:
     replay, scratch = state.replay, state.scratch
     amounts, labels, before = scratch.amounts[0], scratch.labels[0], replay.latest[lane]
     gather(state.encoder, percept, scratch.entries)
-    track_entries(state.encoder, scratch.entries)
+    if trust.is_typical(state.trust, lane):
+        track_entries(state.encoder, scratch.entries)
     row = append(replay, lane, scratch.entries, percept.allowed)
     encode_sparsely(state.encoder, replay.origin, scratch.entries, amounts, labels)
     replay.cells[row] = visit(state.curiosity, amounts, labels, state.unlabelled)
@@ -175,7 +187,8 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
                 anything = slot
 
     if guided:
-        early = _GUIDED_EXPLORATION * waning(state.counts, _EAGER_STEPS)
+        early = _GUIDED_EXPLORATION if state.discrete else _GUIDED_JITTER
+        early *= waning(state.counts, _EAGER_STEPS)
     else:
         early = 1 / (1 + (state.counts[STEPS] / _RANDOM_STEPS) ** 2)
     # Components explore independently, so that in all about one of them does.
@@ -185,3 +198,18 @@ def _explore(state: State, lane: int, row: int, component: int, allowed: Bools) 
     if uniform(state.stream) >= early + steady:
         return best
     return advised if suggestions > 1 else anything  # a choice of advised slots narrows the search
+
+
+@internal
+def _retry(state: State, cell: int, allowed: Bools, action: Ints) -> None:
+    """Put neglected slots in an action's place. Trusted advice saves most of that trouble.
+
+    Both kinds of episode retry alike, so that their returns can still be compared.
+    """
+    first_slots, zeal = state.ballot.first_slots, (1 - trust.guided_share(state.trust)) ** 2
+    for component in range(len(action)):
+        first, end = first_slots[component], first_slots[component + 1]
+        slot = neglected_slot(state.curiosity, cell, first, end, allowed, zeal)
+        if slot >= 0:
+            action[component] = slot
+        note_slot(state.curiosity, cell, action[component])

@@ -3,7 +3,8 @@
 Across episodes, rarely seen states earn a bonus until episodes start to reach an end. Within an
 episode, coming back to a state with nothing gained is a loop, and what was tried there loses its
 appeal. That only holds where an action always has the same result, so the learner checks whether
-it does.
+it does. Punishment puts a learner off for good, so in discrete states every action is tried again
+as the visits add up.
 """
 
 import math
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutelage.arrays import Doubles, Ints, Singles
+from tutelage.arrays import Bools, Doubles, Ints, Singles
 from tutelage.jit import kernel
 from tutelage.learners.encoder import Labels
 from tutelage.learners.moments import DEVIATION, MEAN, new_moments, track
@@ -20,6 +21,7 @@ CELLS = 2**16
 _CELLS_A_DEVIATION = 2.0
 _PATIENCE = 1000.0  # steps of ended episodes that halve the bonus
 _IDLE_STEP = 0.05  # what any step counts towards that, so that the bonus fades in every task
+_RETRIES = 3.5  # times the square root of a state's visits are shared out among its slots
 _TRIES = 2**14
 _PREDICTABLE = 0.85  # the share of repeated tries that must have had the same result
 _MIXER = 0x2545F4914F6CDD1D
@@ -37,7 +39,7 @@ _RESULT = 2
 
 
 class Curiosity(NamedTuple):
-    visits: Singles  # per cell
+    visits: Singles  # per cell, and per cell and slot
     tries: Ints  # a hash table by state, slot and salt, which forgets on a collision
     salts: Ints  # per lane; a new one clears the lane's tries
     record: Doubles
@@ -119,6 +121,29 @@ def note_reward(curiosity: Curiosity, lane: int, reward: float) -> None:
 @kernel
 def is_welcome(curiosity: Curiosity, reward: float) -> bool:
     return bool(reward > 0 or reward == curiosity.record[_BEST] > curiosity.record[_WORST])
+
+
+@kernel
+def punishes(curiosity: Curiosity) -> bool:
+    return bool(curiosity.record[_WORST] < 0)
+
+
+@kernel
+def neglected_slot(
+    curiosity: Curiosity, cell: int, first: int, end: int, allowed: Bools, zeal: float
+) -> int:
+    """The slot that was taken least in `cell`, if that is too seldom for so many visits; or -1."""
+    found, least = -1, zeal * _RETRIES * math.sqrt(curiosity.visits[cell]) / (end - first) - 1
+    for slot in range(first, end):
+        taken = curiosity.visits[_mix(cell, slot) & (CELLS - 1)]
+        if allowed[slot] and taken < least:
+            found, least = slot, taken
+    return found
+
+
+@kernel
+def note_slot(curiosity: Curiosity, cell: int, slot: int) -> None:
+    curiosity.visits[_mix(cell, slot) & (CELLS - 1)] += 1
 
 
 @kernel

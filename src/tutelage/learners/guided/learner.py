@@ -116,6 +116,7 @@ class Guided:
         return {
             "encoder": encoder,
             "unlabelled": np.flatnonzero(~np.isin(encoder.amounts, encoder.labels[:, 0])),
+            "discrete": encoding.discrete,
             "conditions": self._refinement.conditions,
             "ballot": self._voting.ballot,
             "critic": critic.new_critic(

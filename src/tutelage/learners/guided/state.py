@@ -64,6 +64,7 @@ class State(NamedTuple):
     tuning: Tuning
     encoder: Encoder
     unlabelled: Ints  # the amounts whose entries have no label
+    discrete: bool  # whether no input is real-valued
     conditions: Conditions
     ballot: Ballot
     critic: Critic

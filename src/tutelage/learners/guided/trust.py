@@ -23,7 +23,9 @@ _LEAST_SPAN = 300  # steps behind a mean
 _SPAN_SHARE = 0.03  # of all steps are behind a mean, if that is more
 _CLEAR_LEAD = 0.7  # standard errors
 _WIDE_LEAD = 0.5  # deviations of one return
-_CLEAR_LOSS = -2.0  # what it takes to unseat advice that has only just arrived
+_CLEAR_LOSS = -2.0  # unseats advice that has only just arrived; ever less will do after that
+_REVIEW = 20  # steps between two judgements of such advice
+_SAMPLING = 16  # of so many states of untried advice, one counts towards the scale of the inputs
 _LONGEST = 2000  # steps; a longer episode is judged in parts
 
 # Columns of `Trust.arms`.
@@ -67,14 +69,14 @@ def renew(trust: Trust) -> None:
 
 @kernel
 def note_step(trust: Trust, lane: int, reward: float, ended: bool) -> bool:
-    """Count a step towards its spell, and return whether that has brought new evidence."""
+    """Count a step towards its spell, and return whether it is time to judge the advice again."""
     spell, record = trust.spells[lane], trust.record
     spell[STEPS] += 1
     spell[_RETURN] += reward
     record[_STEPS] += 1
     record[_CREDIT] += record[_SHARE] - spell[ARM]
     if not ended and spell[STEPS] < _LONGEST:
-        return False
+        return bool(record[_STEPS] <= _LEAST_SPAN and record[_STEPS] % _REVIEW == 0)
     comparable = bool(spell[_MISSED] <= spell[STEPS] / 2 or not ended)
     if comparable:
         _note_return(trust, int(spell[ARM]), spell[_RETURN], spell[STEPS])
@@ -138,7 +140,8 @@ def advice_leads(trust: Trust, may_loop: bool) -> bool:
         return True
     lead, record = _lead(trust), trust.record
     if record[_STEPS] < _LEAST_SPAN:
-        return not (record[_SAMPLES] and lead < _CLEAR_LOSS)
+        grace = 1 - record[_STEPS] / _LEAST_SPAN
+        return not (record[_SAMPLES] and lead < _CLEAR_LOSS * grace)
     own, guided = trust.arms[OWN], trust.arms[GUIDED]
     if lead == 0:  # an exact tie is no evidence, unless the learner earns the same sooner
         return bool(own[_MEAN] == 0 or guided[_LENGTH] <= own[_LENGTH])
@@ -151,3 +154,22 @@ def advice_leads(trust: Trust, may_loop: bool) -> bool:
 def own_length(trust: Trust) -> float:
     """How many steps the learner's own episodes have taken lately."""
     return float(trust.arms[OWN, _LENGTH])
+
+
+@kernel
+def guided_share(trust: Trust) -> float:
+    return float(trust.record[_SHARE])
+
+
+@kernel
+def is_typical(trust: Trust, lane: int) -> bool:
+    """Whether a lane's state should count towards the scale of the inputs.
+
+    Wrong advice leads to extremes, beside which the states that matter would all look alike. So
+    guided states count in full once the advice is ahead, as a sample until then, and not if behind.
+    """
+    if trust.spells[lane, ARM] == OWN:
+        return True
+    if trust.record[_SAMPLES] and trust.arms[OWN, _EPISODES] and trust.arms[GUIDED, _EPISODES]:
+        return _lead(trust) >= 0
+    return bool(trust.spells[lane, STEPS] % _SAMPLING == 0)

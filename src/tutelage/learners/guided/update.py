@@ -21,15 +21,21 @@ from tutelage.learners.guided.critic import (
     rescale,
     update_average,
 )
-from tutelage.learners.guided.curiosity import bonus, is_predictable, reward_offset, reward_unit
+from tutelage.learners.guided.curiosity import (
+    bonus,
+    is_predictable,
+    punishes,
+    reward_offset,
+    reward_unit,
+)
 from tutelage.learners.guided.replay import TERMINAL, Replay, earned, encode_sparsely, recall
 from tutelage.learners.guided.state import BATCH, LESSON, NETWORK_STEPS, STEPS, STRETCH, State
 from tutelage.learners.guided.trust import own_length
 from tutelage.learners.parameters import WEIGHTS, adam
 from tutelage.linking import internal
 
-GAP_KEPT = 0.8  # of an action's shortfall is added to its target, which widens gaps fivefold
-
+_GAP_KEPT = 0.8  # of an action's shortfall is added to its target, which widens gaps fivefold,
+_WIDEST = 1.0  # up to so many deviations of the values. Wider gaps would drown the narrow ones.
 _RECENT = 1000  # rows, from which a quarter of the stretches start
 _TRACE_WIDTH = 0.5  # the shortfall, in deviations of the values, that cuts a trace to 1/e
 _LEFT_AT_END = 0.8  # of a typical value is left after an ending, until there has been a reward
@@ -37,12 +43,13 @@ _LOOP_STEPS = 4
 _LOOP_WEIGHT = 10.0
 _WEIGHT_DECAY = 0.1
 _MAX_GRADIENT = 10.0
+_AVERAGING = 0.03  # the newest weights' share of the average
 _SETTLING = 20_000  # steps over which the learning rate falls and traces shorten
 
 
 @internal
 def update(state: State) -> None:
-    lesson, critic, counts = state.lesson, state.critic, state.counts
+    lesson, critic, counts, curiosity = state.lesson, state.critic, state.counts, state.curiosity
     size = _recall_lesson(state)
     weights = critic.network.parameters[WEIGHTS]
     for start in range(0, size, BATCH):
@@ -54,13 +61,14 @@ def update(state: State) -> None:
 
     shuffle(state.stream, order)
     rate = state.tuning.learning_rate * max(waning(counts, _SETTLING), 0.15)
-    typical = _typical_error(state, order)
+    is_bold = is_predictable(curiosity) and (punishes(curiosity) or not state.discrete)
+    typical = _typical_error(state, order) if is_bold else math.inf
     for start in range(0, len(order) - BATCH // 2, BATCH):
         _add_gradient(state, order[start : start + BATCH], typical)
         counts[NETWORK_STEPS] += adam(
             critic.network.parameters, counts[NETWORK_STEPS] + 1, rate, _MAX_GRADIENT, _WEIGHT_DECAY
         )
-    update_average(critic, 0.08)
+    update_average(critic, _AVERAGING)
 
 
 @kernel
@@ -118,9 +126,9 @@ def _find_targets(state: State, size: int) -> int:
             # While bonuses are all there is, an ending must cost few of them. Otherwise the
             # learner would rather stay safe than search.
             target += _LEFT_AT_END * centre
-        trace = trace_decay * math.exp(-shortfall * (1 - GAP_KEPT) / _TRACE_WIDTH)
+        trace = trace_decay * math.exp((widening(shortfall) - shortfall) / _TRACE_WIDTH)
         ahead = value + min(trace, 1.0) * (target - value)
-        lesson.targets[at] = target - GAP_KEPT * spread * shortfall
+        lesson.targets[at] = target - spread * widening(shortfall)
         if is_predictable(state.curiosity):
             lesson.targets[at] -= _LOOP_WEIGHT * _loop_loss(replay, row, value, tuning.discount)
         lesson.order[count] = at
@@ -136,6 +144,12 @@ def _find_targets(state: State, size: int) -> int:
         share = 0.02 if spread else 1.0
         rescale(critic, centre + share * (mean - centre), spread + share * (deviation - spread))
     return count
+
+
+@kernel
+def widening(shortfall: float) -> float:
+    """How much of the gap between two of the network's outputs is not a gap in value."""
+    return _GAP_KEPT * min(shortfall, _WIDEST)
 
 
 @kernel
@@ -198,12 +212,12 @@ def _typical_error(state: State, order: Ints) -> float:
 def _error_limit(state: State, typical: float, row: int) -> float:
     """The disappointment beyond which a step pulls no harder: Huber's loss, on one side.
 
-    Over real-valued inputs, the cost of a beginner's blunder spreads to the states around it, and
-    the learner turns timid before it finds out what care achieves. But true bad luck must count in
-    full. So the limit leaves room for a step's own reward, unless that ended a long episode; it
-    soon grows out of reach; and there is none in a world known to be random.
+    Where inputs are real-valued or steps are punished, the cost of a beginner's blunder spreads to
+    the states around it, and the learner turns timid before it finds out what care achieves. But
+    true bad luck must count in full. So the limit leaves room for a step's own reward, unless that
+    ended a long episode; it soon grows out of reach; and a world known to be random has none.
     """
-    if not (len(state.unlabelled) and is_predictable(state.curiosity)):
+    if typical == math.inf:
         return math.inf
     maturity = float(state.counts[STEPS] / _SETTLING) ** 4
     reward: float = abs(earned(state.replay, row)) / state.critic.scale[SPREAD]
