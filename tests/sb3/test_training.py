@@ -110,6 +110,26 @@ def test_advice_that_pays_is_taught_to_the_network(algorithm):
     assert np.mean(best(model.policy) == SIGNS) > 0.9
 
 
+def test_a_rule_is_taught_although_many_states_lie_on_its_threshold():
+    class Hugging(Dial):
+        def _show(self):
+            observation, info = super()._show()
+            observation[0] *= 1e-6 if self.np_random.random() < 0.12 else 1
+            return observation, info
+
+    env = make_vec_env(Hugging, 8, env_kwargs={"reward": pays_for_the_sign})
+    model = small(env, learning_rate=0.0, n_steps=256, n_epochs=1, batch_size=2048)
+    model.advise(RIGHT)
+    assert model.learn(2048).advice_status == {"sign": "taught"}
+
+
+def test_a_rule_that_the_network_has_only_memorised_is_kept():
+    env = dials(8, observations=spaces.Box(-1, 1, (200,)), reward=pays_for_the_sign)
+    model = small(env, learning_rate=0.0)
+    model.advise(RIGHT)
+    assert model.learn(512).advice_status == {"sign": "kept"}
+
+
 @pytest.mark.parametrize("space", [spaces.Box(-1, 1, (1,)), spaces.MultiBinary(1)], ids=str)
 def test_amounts_and_switches_are_taught_too(space):
     env = dials(8, actions=space, reward=lambda obs, action: -abs(action[0] - (obs[0] > 0)))

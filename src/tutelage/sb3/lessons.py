@@ -1,5 +1,6 @@
 """Teaching advice to a policy's network, and testing whether it has understood."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -17,9 +18,11 @@ from tutelage.worlds.codec import select_lane
 
 FEWEST_STATES, MOST_STATES = 512, 2048
 
-_STEPS, _BATCH, _RATE = 150, 64, 1.5e-3
+_STEPS, _BATCH = 150, 64
+_RATE, _NARROW = 1e-2, 64  # layers with more inputs than this learn more slowly, in proportion
 _HELD_OUT = 0.25  # of the states
-_PASS_MARK = 0.95
+_PASS_MARK = 0.9  # no higher, because many states may lie right on a rule's threshold
+_ROTE = 0.07  # a network that does this much better on the states shown has only memorised them
 
 
 class Lesson:
@@ -47,15 +50,18 @@ class Lesson:
         weights = deepcopy(policy.state_dict())
         shown, hidden = np.split(self._rows, [int((1 - _HELD_OUT) * len(self._rows))])
         targets = self._tensor(head.lesson(self._before, self._opinions))
-        optimizer = torch.optim.Adam(policy.parameters(), lr=_RATE, fused=True)
+        optimizer = torch.optim.Adam(_groups(policy), fused=True)
+        fading = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
         for rows in random.choice(shown, (_STEPS, _BATCH)):
             optimizer.zero_grad()
             torch.autograd.backward(head.loss(self._outputs(rows), targets[torch.from_numpy(rows)]))
             optimizer.step()
+            fading.step()
 
-        asked = head.concerned(self._opinions.opposed)[hidden]
-        right = head.agrees(self._survey(), self._opinions)[hidden] & asked
-        passed = bool(right.sum() > _PASS_MARK * asked.sum())
+        asked = head.concerned(self._opinions.opposed)
+        right = head.agrees(self._survey(), self._opinions) & asked
+        practice, test = (right[rows].sum() / max(asked[rows].sum(), 1) for rows in (shown, hidden))
+        passed = bool(test > max(_PASS_MARK, practice - _ROTE))
         if not passed and head.misleads:
             policy.load_state_dict(weights)
         return passed
@@ -75,6 +81,15 @@ class Lesson:
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self._policy.device)
+
+
+def _groups(policy: ActorCriticPolicy) -> list[dict[str, Any]]:
+    """The parameters by rate. Adam moves a unit by the rate for each of its inputs."""
+    groups: dict[int, list[Tensor]] = defaultdict(list)
+    for layer in policy.modules():
+        own = list(layer.parameters(recurse=False))
+        groups[max([_NARROW, *(weights.shape[1:].numel() for weights in own)])] += own
+    return [{"params": own, "lr": _RATE * _NARROW / inputs} for inputs, own in groups.items()]
 
 
 def _by_lane(batches: Sequence[Any]) -> Any:
