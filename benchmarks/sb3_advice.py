@@ -21,7 +21,7 @@ import gymnasium as gym
 from benchmarks.advice import figures, records, sb3
 from benchmarks.advice.records import Run, Runs
 from benchmarks.advice.tasks import BENCHMARKS, Task, read_tasks
-from benchmarks.advice.zoo import ZOO, Tuned
+from benchmarks.advice.zoo import PENDULUM, ZOO, Tuned
 from tutelage.circuit.features import features_of
 from tutelage.language import Book, read_advice
 from tutelage.worlds import open_world
@@ -31,7 +31,8 @@ FIRST_SEED = 100
 
 
 def tuned_for(task: Task) -> Tuned:
-    return next(tuned for tuned in ZOO[task.name] if tuned.algorithm == "ppo")
+    settings = ZOO | {"pendulum": (PENDULUM,)}
+    return next(tuned for tuned in settings[task.name] if tuned.algorithm == "ppo")
 
 
 def advice_for(task: Task, arm: str) -> list[str]:
@@ -125,10 +126,11 @@ def _held(schedule):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    suite = {name: task for name, task in read_tasks().items() if task.group == "suite"}
+    known = read_tasks()
+    suite = [name for name, task in known.items() if task.group == "suite"]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("command", choices=["run", "report", "time"])
-    parser.add_argument("--tasks", default=",".join(suite))
+    parser.add_argument("--tasks", default=",".join(suite), help="Of the suite, or pendulum.")
     parser.add_argument("--arms", default="none,rough")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED, help="Tune below 100.")
@@ -136,7 +138,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--steps", type=int, default=16_384, help="Of each arm, for `time`.")
     parser.add_argument("--results", type=Path, default=BENCHMARKS / "results" / "sb3.jsonl")
     options = parser.parse_args(arguments)
-    tasks = [suite[name] for name in options.tasks.split(",")]
+    tasks = [known[name] for name in options.tasks.split(",")]
     if options.command == "run":
         seeds = range(options.first_seed, options.first_seed + options.seeds)
         run(tasks, options.arms.split(","), seeds, options.cut, options.results)

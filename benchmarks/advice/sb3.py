@@ -78,7 +78,8 @@ class Referee(BaseCallback):
             actions, _ = self.model.predict(batch, deterministic=True)
             self.eval_steps += len(playing)
             for env, action in zip(list(playing), actions, strict=True):
-                playing[env], reward, terminated, truncated, _ = env.step(int(action))
+                step = env.step(action if action.ndim else int(action))
+                playing[env], reward, terminated, truncated, _ = step
                 total += float(reward)
                 if terminated or truncated:
                     del playing[env]

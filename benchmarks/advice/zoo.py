@@ -121,3 +121,19 @@ ZOO = {
     "doorkey": (_GRID,),
     "taxi": (_GRID,),
 }
+
+# For `sb3_advice` alone: the advice benchmark has no rival on continuous actions.
+PENDULUM = Tuned(
+    "ppo",
+    100_000,
+    {
+        "n_steps": 1024,
+        "gae_lambda": 0.95,
+        "gamma": 0.9,
+        "n_epochs": 10,
+        "learning_rate": 1e-3,
+        "use_sde": True,
+        "sde_sample_freq": 4,
+    },
+    envs=4,
+)
