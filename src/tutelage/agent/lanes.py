@@ -59,7 +59,7 @@ class Lanes:
         return tuple(Memory(carried, self._player.wiring, own) for carried, own in rows)
 
     def read(self, observations: Any, infos: Sequence[Any], masks: Sequence[Any]) -> None:
-        """Read a batch of raw observations. Each lane has an action mask, or None."""
+        """Read a batch of raw observations. A lane without an action mask allows everything."""
         self._batch.masks.fill(True)
         for lane, mask in enumerate(masks):
             if mask is not None:

@@ -22,10 +22,11 @@ class Masked(OnPolicyAlgorithm):
         super().__init__(*args, **kwargs)
 
     def training_masks(self, infos: Sequence[Any], ask: bool) -> list[Any]:
-        """Each lane's mask or None, from `action_masks()` if we may `ask`, and else from `info`."""
+        """The lanes' masks, if any: from `action_masks()` if we may `ask`, or else from `info`."""
         assert self.env
-        asks = ask and not self.ignore_mask
-        given = self.env.env_method("action_masks") if asks else [None] * len(infos)
+        if self.ignore_mask or not (ask or any("action_mask" in info for info in infos)):
+            return []
+        given = self.env.env_method("action_masks") if ask else [None] * len(infos)
         masks = self._completed(given, infos)
         self.trained_under_masks |= any(mask is not None for mask in masks)
         return masks

@@ -18,7 +18,8 @@ def shifted(policy: ActorCriticPolicy, offsets: Callable[[Any], Doubles]) -> Rem
     """Add `offsets(outputs)` to the last layer's outputs, until the handle is removed or exited."""
 
     def shift(layer: object, inputs: object, outputs: Tensor) -> Tensor:
-        return outputs + torch.from_numpy(offsets(outputs.cpu().numpy())).to(outputs)
+        found = offsets(outputs.cpu().numpy())
+        return outputs + torch.from_numpy(found).to(outputs) if found.any() else outputs
 
     return policy.action_net.register_forward_hook(shift)
 
@@ -33,6 +34,9 @@ def replayed(
     loss also gains half the square of each output, weighted by its entry in `anchors`.
     """
     anchored, draw, rows = anchors.any(), buffer._get_samples, torch.zeros(0)
+    if not (anchored or offsets.any()):
+        yield
+        return
     shifts, weights = (
         buffer.to_torch(buffer.swap_and_flatten(table).astype(np.float32))
         for table in (offsets, anchors)

@@ -1,6 +1,7 @@
 """From the observations that a policy gets, back to the raw ones that rules read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -76,10 +77,14 @@ class View:
     def batch(self, unscaled: Any) -> Any:
         """One observation or several as a batch, with images laid out as the raw ones are."""
         parts = {
-            path: _batch(unscaled[path[0]] if path else unscaled, tuple(leaf["shape"]))
-            for path, leaf in leaves(self.spaces["observation"])
+            path: _batch(unscaled[path[0]] if path else unscaled, shape)
+            for path, shape in self._shapes
         }
         return parts[()] if () in parts else {path[0]: part for path, part in parts.items()}
+
+    @cached_property
+    def _shapes(self) -> list[tuple[Any, tuple[int, ...]]]:
+        return [(path, tuple(leaf["shape"])) for path, leaf in leaves(self.spaces["observation"])]
 
 
 def raw_env(env: VecEnv) -> VecEnv:
