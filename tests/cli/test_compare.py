@@ -28,6 +28,12 @@ def test_the_table_shows_misses_and_the_last_line_is_the_verdict(cli):
     assert out.splitlines()[-1].startswith("Too few seeds")
 
 
+def test_the_table_writes_large_returns_out(cli):
+    out = cli(f"{QUICK} --advice right.advice --seeds 1 --env-arg pay=5000").out
+    assert "50,000" in out
+    assert "e+" not in out
+
+
 def test_training_goes_on_past_the_target():
     advice = Path("right.advice")
     (trial,) = compare("coin.py:Coin", advice, seeds=1, steps=900, target=9, workers=1).advised
@@ -70,6 +76,7 @@ def test_both_arms_keep_declarations_and_never_rules():
     advice = "LET side = obs; IF side == 0 THEN NEVER 1 END; IF side == 1 THEN NEVER 0 END"
     result = compare("coin.py:Coin", advice, seeds=1, steps=50, episodes=2, workers=1)
     assert result.advised == result.unadvised
+    assert "both arms keep the names and the NEVER rules" in result.verdict
     assert result.unadvised[0].training_return == 10
 
 

@@ -67,3 +67,7 @@ def test_chance_alone_is_seldom_called_an_effect():
 
     claims = [verdict(noise(), noise(), None).startswith("The advice") for _ in range(100)]
     assert np.mean(claims) <= 0.05
+
+
+def test_large_returns_are_written_out():
+    assert "by 6,150 (6,149 to 6,151)" in verdict(arm(training=6150), arm(), target=None)

@@ -103,13 +103,16 @@ def compare(
 
 
 def _table(result: "Comparison") -> Table:
+    from tutelage.studies.comparison import plain
+
     seeds = len(result.advised)
+    size = f"{terminal.count(seeds, 'seed')} of {terminal.count(result.steps, 'step')}"
     table = Table(
         "",
         f"with {result.subject}",
         "without",
         "gain",
-        title=f"{result.title}: {terminal.count(seeds, 'seed')} of {result.steps:,} steps",
+        title=f"{result.title}: {size}",
         caption="Steps are medians and returns are means, with 95% intervals.",
         box=box.SIMPLE_HEAD,
         title_justify="left",
@@ -131,8 +134,8 @@ def _table(result: "Comparison") -> Table:
     }
     for name, measure in returns.items():
         if measure:
-            arms = (_cell(arm, ".4g") for arm in measure[:2])
-            table.add_row(name, *arms, _cell(measure.gain, "+.3g"))
+            arms = (_cell(arm, plain(arm, 4)) for arm in measure[:2])
+            table.add_row(name, *arms, _cell(measure.gain, f"+{plain(measure.gain, 3)}"))
     return table
 
 

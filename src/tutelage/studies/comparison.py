@@ -94,6 +94,11 @@ class Comparison:
         Another measure is mentioned only where it clearly says something else.
         """
         seeds = len(self.advised)
+        if self.advised == self.unadvised:
+            return (
+                f"Every seed scored exactly the same with the {self.subject} as without it; both "
+                "arms keep the names and the NEVER rules."
+            )
         if seeds < FEWEST_SEEDS:
             fix = f"use {FEWEST_SEEDS} or more"
             return f"Too few seeds to tell whether the {self.subject} helped: {fix}."
@@ -128,7 +133,7 @@ class Comparison:
         better = measure.sign > 0
         if measure is not self.steps_to_target:
             size = measure.gain if better else Estimate(-value, -high, -low)
-            return f"it {'raised' if better else 'lowered'} the {name} by {size:.3g}"
+            return f"it {'raised' if better else 'lowered'} the {name} by {size:{plain(size, 3)}}"
         size = measure.gain if better else Estimate(1 / value, 1 / high, 1 / low)
         bound = "at least " if 2 * min(self.reached) <= len(self.advised) else ""
         amount = "fewer" if better else "more"
@@ -137,6 +142,12 @@ class Comparison:
 
     def _arms(self, read: Callable[[Trial], float]) -> tuple[list[float], list[float]]:
         return list(map(read, self.advised)), list(map(read, self.unadvised))
+
+
+def plain(estimate: Estimate, digits: int) -> str:
+    """A format with that many significant digits, or whole numbers where they would not do."""
+    large = any(abs(number) >= 10**digits - 0.5 for number in estimate)
+    return ",.0f" if large else f".{digits}g"
 
 
 def _returns(advised: list[float], unadvised: list[float]) -> Measure:
