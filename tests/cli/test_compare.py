@@ -34,6 +34,12 @@ def test_the_table_writes_large_returns_out(cli):
     assert "e+" not in out
 
 
+def test_a_final_return_from_episodes_that_were_cut_says_so(caplog):
+    Path("endless.py").write_text(Path("coin.py").read_text().replace("self.left == 0", "False"))
+    compare("endless.py:Coin", Path("right.advice"), seeds=1, steps=5, episodes=1, workers=1)
+    assert "had not ended after 10,000 steps" in caplog.text
+
+
 def test_training_goes_on_past_the_target():
     advice = Path("right.advice")
     (trial,) = compare("coin.py:Coin", advice, seeds=1, steps=900, target=9, workers=1).advised

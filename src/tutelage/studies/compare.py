@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import gymnasium
 
 from tutelage.agent.arguments import read_plan
+from tutelage.agent.notices import log
 from tutelage.agent.schedules import FIRST_CHECK
 from tutelage.errors import TutelageError
 from tutelage.studies.jobs import run_jobs
@@ -107,5 +108,11 @@ def compare(
     from tutelage.studies.comparison import Comparison, Trial
 
     trials = [Trial(**result) for result in results]
+    if cuts := [trial.cut_at for trial in trials if trial.cut_at]:
+        log.warning(
+            f"In {len(cuts)} of {len(trials)} trials, test episodes had not ended after "
+            f"{min(cuts):,} steps and were cut. To choose the length, give the environment a "
+            "time limit."
+        )
     subject = "plan" if written else "advice"
     return Comparison(title, steps, target, trials[0::2], trials[1::2], subject)

@@ -25,12 +25,14 @@ class Trial:
             mean height of the learning curve. None if no episode ended.
         final_return: The mean return of the trained agent's best actions.
         curve: Steps, and the mean return around each.
+        cut_at: The length at which episodes of the final return were cut, if any were.
     """
 
     steps_to_target: int | None
     training_return: float | None
     final_return: float
     curve: plots.Curve
+    cut_at: int | None = None
 
 
 class Measure(NamedTuple):

@@ -89,11 +89,13 @@ class Study:
             agent.learn(max(0, steps - agent.steps))
             log = agent.episodes
             curve = binned(log["step"], log["return"], _CURVE_POINTS)
+            score = agent.evaluate(episodes)
             return {
                 "steps_to_target": outcome.steps if outcome.reached else None,
                 "training_return": training_return(log),
-                "final_return": agent.evaluate(episodes).mean,
+                "final_return": score.mean,
                 "curve": [values.tolist() for values in curve],
+                "cut_at": score.max_steps if score.cut else None,
             }
 
     def named_files(self) -> dict[str, str]:
