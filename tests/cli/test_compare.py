@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 import pytest
 
 from tutelage import TutelageError
@@ -94,6 +95,17 @@ def test_workers_give_the_numbers_that_one_process_gives():
     )
     assert one == two
     assert one.advised != one.unadvised
+
+
+def test_python_may_pass_numpy_numbers_and_advice_by_source():
+    advice, common = Path("right.advice"), {"episodes": 1, "workers": 1}
+    usual = compare("coin.py:Coin", advice, seeds=1, steps=20, **common)
+    odd = compare("coin.py:Coin", {"mine": advice}, seeds=np.int64(1), steps=np.int64(20), **common)
+    assert odd == usual
+    with pytest.raises(TutelageError, match="seeds=range"):
+        compare("coin.py:Coin", advice, seed=3)
+    with pytest.raises(TutelageError, match="no advice"):
+        compare("coin.py:Coin", None)
 
 
 def test_what_cannot_be_compared_is_refused(cli):

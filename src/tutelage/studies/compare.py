@@ -1,6 +1,6 @@
 """Train with and without advice over many seeds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import gymnasium
 
-from tutelage.agent.arguments import read_plan
+from tutelage.agent.arguments import read_plan, whole
 from tutelage.agent.notices import log
 from tutelage.agent.schedules import FIRST_CHECK
 from tutelage.errors import TutelageError
@@ -41,7 +41,7 @@ def compare(
 
     Args:
         env: As for `Agent`, except that it must be possible to make more: no instance.
-        advice: What `Agent.advise` takes, or a list of such.
+        advice: As for `Agent`.
         plan: Compare this plan with a learner that has none. Both have the advice. SHARSHA's
             settings go to the plan, `discount` to both, and `learner` and the rest to the other.
         seeds: Which seeds, or how many from 0 on.
@@ -56,7 +56,13 @@ def compare(
         raise TutelageError(
             "Each seed needs its own environment. Pass an id, a class or a factory."
         )
-    seeds = range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(map(int, seeds)))
+    if "seed" in options:
+        raise TutelageError("A comparison has many seeds. Name them, as in seeds=range(5, 15).")
+    chosen = seeds if isinstance(seeds, Iterable) else range(whole(seeds, "The number of seeds", 0))
+    seeds = list(dict.fromkeys(whole(seed, "A seed", 0) for seed in chosen))
+    steps = whole(steps, "The number of steps", 0)
+    episodes = whole(episodes, "The number of episodes", 0)
+    target = None if target is None else float(target)
     if not seeds or steps < 1 or episodes < 1:
         raise TutelageError("A comparison needs at least one seed, one step and one episode.")
     if target is not None and steps < FIRST_CHECK:
@@ -64,9 +70,8 @@ def compare(
             f"A target is first tested at step {FIRST_CHECK}, so no seed could reach it in "
             f"{steps}. Train for longer, or compare without a target."
         )
-    pieces = advice if isinstance(advice, list | tuple) else [advice]
     written = None if plan is None else read_plan(plan)
-    study = Study(env, tuple(map(Source.of, pieces)), written, options, Path.cwd())
+    study = Study(env, _sources(advice), written, options, Path.cwd())
     # Mistakes surface here, once, and not in every worker.
     with study.agent(seeds[0], advised=True) as agent:
         if not (agent.history or written):
@@ -116,3 +121,11 @@ def compare(
         )
     subject = "plan" if written else "advice"
     return Comparison(title, steps, target, trials[0::2], trials[1::2], subject)
+
+
+def _sources(advice: Any) -> tuple[Source, ...]:
+    if isinstance(advice, Mapping):
+        return tuple(Source.of(piece)._replace(name=name) for name, piece in advice.items())
+    if isinstance(advice, list | tuple):
+        return tuple(map(Source.of, advice))
+    return () if advice is None else (Source.of(advice),)

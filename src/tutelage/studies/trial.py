@@ -65,7 +65,8 @@ class Study:
         own = {field.name for field in fields(Settings)}
         if not advised:
             return {k: v for k, v in self.options.items() if k == "discount" or k not in own}
-        kept = {k: v for k, v in self.options.items() if k in {*own, "env_args", "ignore_mask"}}
+        wanted = {*own, "env_args", "ignore_mask", "envs"}
+        kept = {k: v for k, v in self.options.items() if k in wanted}
         advice = {s.name or f"advice {n}": s.load() for n, s in enumerate(self.advice, 1)}
         return kept | {"advice": advice, "plan": self.plan}
 
