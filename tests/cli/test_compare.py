@@ -1,3 +1,6 @@
+import sys
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import gymnasium
@@ -62,6 +65,37 @@ def test_finished_seeds_are_kept_until_anything_that_matters_changes(cli):
     Path("coin.py").write_text(Path("coin.py").read_text().replace("pay=1.0", "pay=3.0"))
     cli(f"{line} 1")
     assert len(trials()) == 12
+
+
+def kept_after(env, advice):
+    compare(env, advice, seeds=1, steps=5, episodes=1, workers=1, out="runs")
+    return len(trials())
+
+
+def test_a_script_that_defines_its_own_classes_resumes():
+    def run_script(text):
+        names = {"__name__": "__main__"}
+        exec(text, names)
+        return kept_after(names["Coin"], names["Caller"]())
+
+    script = Path("coin.py").read_text()
+    assert run_script(script) == run_script(script) == 2
+    assert run_script(script.replace("pay=1.0", "pay=3.0")) == 4
+
+
+def test_results_are_filed_under_a_registration_and_a_partial_function(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("hints.py").write_text("def hint(side, obs):\n    return side\n")
+    Path("coins.py").write_text(Path("coin.py").read_text())
+    advice = partial(import_module("hints").hint, 1)
+    spec = gymnasium.envs.registration.EnvSpec("Coin-v0", "coins:Coin")
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    assert kept_after(spec.id, advice) == kept_after(spec.id, advice) == 2
+    spec.kwargs = {"pay": 2}
+    assert kept_after(spec.id, advice) == 4
+    Path("hints.py").write_text("def hint(side, obs):\n    return 1 - side\n")
+    assert kept_after(spec.id, advice) == 6
+    del sys.modules["hints"], sys.modules["coins"]
 
 
 def test_editing_the_environment_midway_stops_the_comparison():

@@ -2,12 +2,16 @@
 
 import hashlib
 import inspect
+import io
 import logging
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 import cloudpickle
@@ -22,6 +26,7 @@ from tutelage.studies.sources import Source
 from tutelage.worlds import names_object
 
 _CURVE_POINTS = 50
+_CACHES = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")  # Python's own, in a class
 
 
 @dataclass(frozen=True)
@@ -111,8 +116,12 @@ class Study:
         """A digest of the advice, the settings and the files that define the objects in use."""
         digest = hashlib.sha256()
         contents = [source.content for source in self.advice]
-        for thing in filter(callable, (self.env, type(agent.world.env.unwrapped), *contents)):
+        env = agent.world.env
+        for thing in filter(callable, (self.env, type(env.unwrapped), *contents)):
             digest.update(_defining_file(thing))
+        if isinstance(self.env, str) and not names_object(self.env):  # as it was registered
+            digest.update(_source_of(sys.modules.get(self.env.rpartition(":")[0])))
+            digest.update(_as_bytes(env.spec and (env.spec.max_episode_steps, env.spec.kwargs)))
         settings = (tutelage.__version__, agent.learner_name, repr(agent.settings))
         for part in (
             settings,
@@ -130,19 +139,37 @@ def resolved(file: str) -> Path:
 
 
 def _defining_file(thing: Any) -> bytes:
+    if isinstance(thing, partial):
+        return _defining_file(thing.func)
     definition = thing if inspect.isroutine(thing) or inspect.isclass(thing) else type(thing)
-    file = Path(getattr(inspect.getmodule(definition), "__file__", None) or "")
+    return _source_of(inspect.getmodule(definition))
+
+
+def _source_of(module: ModuleType | None) -> bytes:
+    file = Path(getattr(module, "__file__", None) or "")
     return file.read_bytes() if file.is_file() else b""
 
 
+class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Writes a script's own class as its contents, without the random id that cloudpickle adds."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if inspect.isclass(thing) and (thing.__module__ == "__main__" or "<" in thing.__qualname__):
+            contents = {name: value for name, value in vars(thing).items() if name not in _CACHES}
+            return str, (thing.__qualname__,), (thing.__bases__, contents)
+        return super().reducer_override(thing)
+
+
 def _as_bytes(thing: Any) -> bytes:
+    stream = io.BytesIO()
     try:
-        return bytes(cloudpickle.dumps(thing))
+        _Describer(stream).dump(thing)
     except Exception as error:
         raise TutelageError(
             f"{thing!r:.80} cannot be sent to other processes ({error}). Put it in a file, and "
             "name it as file.py:name."
         ) from None
+    return stream.getvalue()
 
 
 @contextmanager
