@@ -140,6 +140,8 @@ def test_bounds_that_leave_nothing_stop_and_name_the_rules():
         ("IF x > 0 THEN push = 2.5 END", "Use a number from -2 to 2"),
         ("NEVER push = 1", "Bound it"),
         ("NEVER abs(push) < 1", "middle of a range"),
+        ("NEVER push > 0 AND push < 1", "middle of a range"),
+        ("IF true THEN action[0][1] = 1 END", r"from action\[0\] to action\[1\]"),
         ("NEVER action > [1, 2, 3]", "holds 3 numbers"),
         ("NEVER push > 1 AND turn > 0.5", "not a combination"),
         ("ACTION Hard = push > 1", "is a bound"),

@@ -212,6 +212,11 @@ def _assignment(reader: Reader, left: syntax.Expression, right: syntax.Expressio
     if is_whole_action(reader, left):
         return chosen(reader, right)
     text = left.span.text
+    if isinstance(left, syntax.Index):
+        raise left.span.error(
+            f"There is no action component `{text}`.",
+            f"Number the components from action[0] to action[{len(reader.schema.components) - 1}].",
+        )
     components = [d.name for d in reader.scope.definitions.values() if isinstance(d.meaning, Part)]
     fix = f"Declare it, as in `ACTION {text} = action[0]`."
     raise left.span.misspelt(f"There is no action component `{text}`.", text, components, fix)
@@ -248,6 +253,12 @@ def _combined(reader: Reader, choices: list[Choice], span: Span) -> Choice:
     for picks in product(*[choice.alternatives for choice in choices]):
         settings = sorted({s for pick in picks for s in pick}, key=lambda s: s.component or 0)
         if len({setting.component for setting in settings}) < len(settings):
+            if {amounts.sign_of(setting.value)[0] for setting in settings} == {"<", ">"}:
+                raise span.error(
+                    f"{span.quoted} is the middle of a range, and a bound cuts off its ends.",
+                    "To keep within a range, write NEVER or DO_NOT for each end, as in "
+                    "`NEVER action[0] < 2 OR action[0] > 4`. A middle cannot be forbidden.",
+                )
             raise span.error(
                 "These actions cannot be taken at once.",
                 "Write (A OR B) for either, or MULTIACTION A B END for one after the other.",
