@@ -1,11 +1,13 @@
 """Studies on a real Ray head and two workers, all of which stay on loopback."""
 
+import io
 import json
 import os
 import secrets
 import signal
 import socket
 import sys
+import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -150,6 +152,19 @@ def test_a_comparison_loses_a_worker_and_no_seed(cluster, cli, compare, tmp_path
     homes = {(node, home) for node, *_, home in trials}
     assert len({home for _, home in homes}) == len(homes)
     assert sum(Path(home).exists() for _, home in homes) <= 1  # the killed worker's
+
+
+def test_a_linked_module_is_packed_where_it_was_imported(cli, compare, tmp_path):
+    from tutelage.studies.cluster import _pack
+
+    link = tmp_path / "sims/payroll.py"
+    link.symlink_to(link.rename(tmp_path / "shared.py"))
+    import payroll  # noqa: F401
+
+    parcel, place = _pack(str, [tmp_path / "sims/coin.py"]), link.relative_to(link.anchor)
+    with tarfile.open(fileobj=io.BytesIO(parcel.files)) as tar:
+        assert tar.extractfile(str(place)).read() == link.read_bytes()
+    assert place.parent in parcel.import_paths
 
 
 def test_too_much_to_send(cli, compare):

@@ -157,12 +157,10 @@ def _users_modules(homes: list[Path]) -> set[Path]:
     names = (
         getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
     )
-    files = {Path(name).resolve() for name in names if isinstance(name, str)}
-    return {
-        file
-        for file in files
-        if file.is_file() and others.isdisjoint(file.parents) and set(homes) & set(file.parents)
-    }
+    files = (Path(name) for name in names if isinstance(name, str))
+    own = [file for file in files if file.is_file() and others.isdisjoint(file.resolve().parents)]
+    places = {place for file in own for place in (_absolute(file), file.resolve())}  # of a link
+    return {place for place in places if set(homes) & set(place.parents)}
 
 
 def _absolute(path: Path) -> Path:
