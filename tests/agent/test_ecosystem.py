@@ -1,5 +1,6 @@
 """An agent among other people's tools: Stable-Baselines3's evaluation, and TensorBoard."""
 
+import re
 import sys
 
 import gymnasium
@@ -65,6 +66,15 @@ def test_tensorboard_reads_what_learn_logs(tmp_path):
 
 def test_a_callback_still_stops_training(tmp_path):
     assert not Agent(Drift).learn(callback=lambda _: False, tensorboard=tmp_path).interrupted
+
+
+def test_a_list_of_callbacks_is_refused():
+    with pytest.raises(TutelageError, match="one function"):
+        Agent(Drift).learn(10, callback=[print])
+
+
+def test_large_returns_are_written_out(cli):
+    assert re.search(r"-\d+,\d{3} ± [\d,]+ ", cli("try CliffWalking-v1 --episodes 2").out)
 
 
 def test_the_flag_and_its_refusals(cli, tmp_path, monkeypatch):

@@ -152,6 +152,8 @@ class Agent:
         """
         if steps is None and seconds is None and target is None and callback is None:
             raise TutelageError("Say when to stop: give steps, seconds or a target.")
+        if not (callback is None or callable(callback)):
+            raise TutelageError(f"A callback is one function of a Progress, not {callback!r:.80}.")
         steps = None if steps is None else whole(steps, "The number of steps", 0)
         if seconds is not None and not seconds >= 0:
             raise TutelageError(f"The time must be 0 seconds or more, not {seconds}.")

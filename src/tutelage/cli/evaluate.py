@@ -52,4 +52,5 @@ def show_score(score: "Score", as_json: bool) -> None:
         episodes = terminal.count(score.episodes, "episode")
         if score.cut:
             episodes += f", {score.cut:,} of them cut at step {score.max_steps:,}"
-        terminal.show(f"Mean return {score.mean:.4g} ± {score.stderr:.2g} over {episodes}.")
+        mean, error = terminal.figure(score.mean), terminal.figure(score.stderr, 2)
+        terminal.show(f"Mean return {mean} ± {error} over {episodes}.")

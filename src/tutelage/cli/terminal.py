@@ -90,3 +90,8 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 
     with bar:
         yield update
+
+
+def figure(number: float, digits: int = 4) -> str:
+    """A number to so many significant digits, or whole where those would need an exponent."""
+    return format(number, ",.0f" if abs(number) >= 10**digits - 0.5 else f".{digits}g")

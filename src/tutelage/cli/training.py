@@ -149,7 +149,7 @@ def _describe(progress: "Progress") -> str:
     steps = terminal.count(progress.steps, "step")
     if progress.recent_return is None:
         return f"{steps}, no episode has ended"
-    return f"{steps}, recent return {progress.recent_return:.4g}"
+    return f"{steps}, recent return {terminal.figure(progress.recent_return)}"
 
 
 def _summary(outcome: "Outcome", latest: "Progress | None", target: float | None) -> list[str]:
@@ -166,6 +166,6 @@ def _verdict(outcome: "Outcome", target: float) -> str:
     doubt = "Could not yet confirm" if score.mean >= target else "Did not reach"
     return (
         f"{'Reached' if outcome.reached else doubt} {goal}. The last evaluation gave "
-        f"{score.mean:.4g} over {terminal.count(score.episodes, 'episode')}. "
+        f"{terminal.figure(score.mean)} over {terminal.count(score.episodes, 'episode')}. "
         f"Evaluation took {terminal.count(outcome.eval_steps, 'step')}."
     )

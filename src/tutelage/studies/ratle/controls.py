@@ -3,7 +3,7 @@
 from tutelage.learners.ratle.settings import PAPER
 from tutelage.studies.ratle.arms import BOARDS, Arm
 from tutelage.studies.ratle.findings import Gain, Results, mean
-from tutelage.studies.ratle.tables import BASELINE, MAIN_ARMS, REWARDS, SETS
+from tutelage.studies.ratle.tables import BASELINE, MAIN_ARMS, PAIRS, SETS
 from tutelage.studies.reproduction import Claim, Experiment, Finding
 
 _LONG = (3000, 5000, 10_000)
@@ -53,7 +53,7 @@ def _shapes(results: Results) -> Finding:
 
 
 def _default(results: Results) -> Finding:
-    scores, best = results["default"], max(REWARDS.values())
+    scores, best = results["default"], max(PAIRS.values())
     return Finding(
         ["Episodes", "Default learner"],
         [[f"{episodes:,}", mean(scores.at(episodes))] for episodes in scores.arm.tests],
