@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -156,3 +156,9 @@ class MissingCodeError(TutelageError):
             f"This run needs {' and '.join(needs)}, and opening a run never runs code that it "
             f"names. Pass it yourself: tutelage.load({', '.join(arguments)})"
         )
+
+
+def plain(numbers: Iterable[float], digits: int) -> str:
+    """A format with that many significant digits, or whole numbers where they would not do."""
+    large = any(abs(number) >= 10**digits - 0.5 for number in numbers)
+    return ",.0f" if large else f".{digits}g"

@@ -8,6 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
+from tutelage.agent.results import plain
 from tutelage.cli import agents, options, terminal
 from tutelage.cli.studying import resumable
 
@@ -103,8 +104,6 @@ def compare(
 
 
 def _table(result: "Comparison") -> Table:
-    from tutelage.studies.comparison import plain
-
     seeds = len(result.advised)
     size = f"{terminal.count(seeds, 'seed')} of {terminal.count(result.steps, 'step')}"
     table = Table(

@@ -16,6 +16,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.status import Status
 from rich.text import Text
 
+from tutelage.agent.results import plain
+
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -93,5 +95,4 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 
 
 def figure(number: float, digits: int = 4) -> str:
-    """A number to so many significant digits, or whole where those would need an exponent."""
-    return format(number, ",.0f" if abs(number) >= 10**digits - 0.5 else f".{digits}g")
+    return format(number, plain([number], digits))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from tutelage import plots
+from tutelage.agent.results import plain
 from tutelage.studies import stats
 from tutelage.studies.stats import Estimate
 
@@ -144,12 +145,6 @@ class Comparison:
 
     def _arms(self, read: Callable[[Trial], float]) -> tuple[list[float], list[float]]:
         return list(map(read, self.advised)), list(map(read, self.unadvised))
-
-
-def plain(estimate: Estimate, digits: int) -> str:
-    """A format with that many significant digits, or whole numbers where they would not do."""
-    large = any(abs(number) >= 10**digits - 0.5 for number in estimate)
-    return ",.0f" if large else f".{digits}g"
 
 
 def _returns(advised: list[float], unadvised: list[float]) -> Measure:
